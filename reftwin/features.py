@@ -23,6 +23,9 @@ _SQUARES = 12
 #: It has this many vectors for each copy of the features, and a kernel this many copies of X.
 _VECTORS = _INPUTS = 6
 
+#: CVXOPT holds this many vectors more for a dual that has a variable for each row.
+_CVXOPT_VECTORS = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -38,6 +41,7 @@ class Features:
     lift: Array | None = None  # the features of x are kernel(x, basis), times this at a low rank
     residual_trace: float | None = None
     exact: bool = False  # the kernel has no landmarks, and no rank below the number of rows
+    spare_gb: float = np.inf  # what ``max_gb`` leaves for the linear program of a collapse
 
     def __call__(self, X: Array) -> Array:
         rows = X if self.kernel is None else evaluate(self.kernel, X, self.basis)
@@ -92,6 +96,16 @@ def given_rows(rows: Array, positive: Mask, is_gram: bool) -> Features:
     return (Gram if is_gram else Features)(Data(rows, positive, np.array([False, True])), rows)
 
 
+class Options(NamedTuple):
+    """The keywords of a fit on which its features and its memory depend."""
+
+    kernel: Any
+    rank: Any
+    max_gb: Any
+    landmarks: Any = None
+    solver: str = "numpy"
+
+
 class Reader(NamedTuple):
     """How a model reads its data.
 
@@ -104,12 +118,11 @@ class Reader(NamedTuple):
     streamed: bool = False  # it needs only each class's moments
     columns: bool = False
     refusal: str = ""  # why it takes no kernel, if it takes none
+    cvxopt_squares: int = 0  # how many square matrices more it holds with that solver
 
-    def check_memory(
-        self, shape: Any, kernel: Any, rank: Any, max_gb: Any, landmarks: Any, *, classes: int = 2
-    ) -> float:
-        """Return the gigabytes that a fit needs for an X of this shape, or refuse the fit."""
-        m, width = shape
+    def check_memory(self, shape: Any, options: Options, classes: int = 2) -> float:
+        """Return the gigabytes that a fit on an X of this shape leaves spare, or refuse the fit."""
+        (m, width), (kernel, rank, max_gb, landmarks, solver) = shape, options
         if kernel is None and (rank is not None or landmarks is not None):
             raise ValueError("rank and landmarks shorten a kernel: pass a kernel, or neither.")
         if rank is not None and landmarks is not None:
@@ -127,32 +140,34 @@ class Reader(NamedTuple):
             squares = self.copies + 2 * classes  # each class has its own ellipsoid
             entries = max(_SQUARES * m * n, squares * n * n, _INPUTS * m * width)
             other = "rank=300 or so for a low-rank kernel"
+        if solver == "cvxopt":
+            entries += self.cvxopt_squares * min(m, n) ** 2
+            entries += 0 if self.streamed else _CVXOPT_VECTORS * m
         if max_gb != np.inf and 8e-9 * entries > check_number("max_gb", max_gb):
             raise ValueError(
                 f"This fit works on a {m} x {n} matrix and needs about {8e-9 * entries:.3g} GB of "
                 f"memory, above the limit max_gb={max_gb:g}. Pass a larger max_gb, or {other}."
             )
-        return 8e-9 * entries
+        return max_gb - 8e-9 * entries
 
-    def __call__(
-        self, data: Data, kernel: Kernel | None, rank: Any, max_gb: Any, landmarks: Any = None
-    ) -> Features:
-        """Return the features of a training set, if its fit stays within ``max_gb``."""
-        X, labels, classes = data
-        landmarks = None if landmarks is None else _landmark_rows(landmarks, len(X))
-        self.check_memory(X.shape, kernel, rank, max_gb, landmarks, classes=len(classes))
+    def __call__(self, data: Data, *given: Any) -> Features:
+        """Return the features of a training set, given its `Options`, within their ``max_gb``."""
+        (X, labels, classes), options = data, Options(*given)
+        spare_gb = self.check_memory(X.shape, options, len(classes))
+        kernel, rank, _, landmarks, _ = options
+        mapped = None if rank is None else fit_feature_map(X, kernel=kernel, rank=rank)
         if kernel is not None and rank is None:
-            return self._kernel_columns(data, kernel, landmarks)
-        mapped = None if kernel is None else fit_feature_map(X, kernel=kernel, rank=rank)
-        if self.streamed:
+            features = self._kernel_columns(data, kernel, landmarks)
+        elif self.streamed:
             features = self.from_moments(moments_by_class(X, labels, classes, mapped), data)
         elif mapped is None:
             features = Features(data, X)
         else:
             F = mapped(X)
-            C, fields = self._low_rank(mapped, F.T @ F, diagonal(mapped.kernel, X).sum())
+            C, fields = self._low_rank(mapped, F.T @ F, diagonal(kernel, X).sum())
             features = Features(data, F if C is None else F @ C, **fields)
-        return replace(features, exact=True) if mapped and rank >= len(X) else features
+        exact = kernel is not None and landmarks is None and (rank is None or rank >= len(X))
+        return replace(features, exact=exact, spare_gb=spare_gb)
 
     def from_moments(self, total: ClassMoments, data: Data | None = None) -> Features:
         """Return the features of a cone model, from each class's moments."""
@@ -177,10 +192,10 @@ class Reader(NamedTuple):
 
     def _kernel_columns(self, data: Data, kernel: Kernel, landmarks: Any) -> Features:
         X = check_rows(data.X)
-        basis = X if landmarks is None else X[landmarks]
+        basis = X if landmarks is None else X[_landmark_rows(landmarks, len(X))]
         K = gram(kernel, basis)
         rows = K if landmarks is None else evaluate(kernel, X, basis)
-        fields: dict[str, Any] = {"kernel": kernel, "basis": basis, "exact": landmarks is None}
+        fields: dict[str, Any] = {"kernel": kernel, "basis": basis}
         if not self.columns:
             return Gram(data, K, **fields)
         if not self.streamed:

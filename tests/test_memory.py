@@ -1,9 +1,13 @@
 """The memory that a fit says it needs, against the peak that it is measured to take."""
 
+import os
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
 import pytest
+import resident
 from qp_reference import clouds, number_after
 
 import reftwin as rt
@@ -50,6 +54,15 @@ def test_the_estimate_is_above_the_peak_and_of_its_order(name, form):
         fit(X, y, max_gb=1e-12, **options)
     measured = peak(fit, X, y, **options)
     assert measured < number_after("about", refusal.value) < 20 * measured
+
+
+@pytest.mark.skipif(not os.access(resident.PROCESS / "clear_refs", os.W_OK), reason="needs Linux")
+@pytest.mark.parametrize("case", resident.CASES)
+def test_the_limit_covers_the_memory_of_compiled_solvers(case):
+    environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "16384"}
+    printed = subprocess.check_output([sys.executable, resident.__file__, case], env=environment)
+    limit, measured = map(float, printed.split())
+    assert measured < limit < 5 * measured
 
 
 def test_the_estimate_grows_with_the_classes():

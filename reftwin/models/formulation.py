@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from ..errors import InfeasibleError
-from ..features import Features, Reader
+from ..features import Features, Options, Reader
 from ..inputs import Data, Range, check_data, check_number, check_pair, check_solver
 from ..planes import Model, Plane, Rule
 from .common import place
@@ -20,9 +20,6 @@ from .diagnosis import Solved, blaming, finish
 from .sweep import Sweep
 
 Setting = tuple[Any, ...]
-
-#: The keywords that a `Reader` takes. The others go to the model.
-_READ = "kernel", "rank", "max_gb", "landmarks"
 
 
 def grouped(settings: Iterable[Setting]) -> dict[Any, list[Any]]:
@@ -76,15 +73,17 @@ class Formulation(NamedTuple):
     def fitted(self, X: ArrayLike, y: ArrayLike, **given: Any) -> Model:
         """Do the work of `fit`, given all its keywords."""
         data, settings = check_data(X, y, self.read.streamed), self.settings(**given)
-        features = self.read(data, *map(given.get, _READ))
+        features = self.read(data, *map(given.get, Options._fields))
         return self.model(features, settings, **self._options(given))
 
     def _options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return {k: v for k, v in given.items() if k not in _READ and k not in self.ranges}
+        used = {*Options._fields, *self.ranges} - {"solver"}
+        return {name: value for name, value in given.items() if name not in used}
 
-    def check_memory(self, shape: tuple[int, ...], options: Mapping[str, Any]) -> float:
-        """Return the gigabytes of a fit with these keywords on such an X, or refuse as it would."""
-        return self.read.check_memory(shape, *map((self.defaults | dict(options)).get, _READ))
+    def check_memory(self, shape: tuple[int, ...], options: Mapping[str, Any]) -> None:
+        """Refuse as a fit with these keywords would, on an X of this shape."""
+        given = self.defaults | dict(options)
+        self.read.check_memory(shape, Options._make(map(given.get, Options._fields)))
 
     def solve(
         self, data: Data, settings: Sequence[Sequence[Setting]], options: Mapping[str, Any]
@@ -95,7 +94,7 @@ class Formulation(NamedTuple):
         """
         given = self.defaults | dict(options)
         check_solver(given["solver"], self.solvers)
-        features = self.read(data, *map(given.get, _READ))
+        features = self.read(data, *map(given.get, Options._fields))
         with blaming(data.X):
             found = [self._planes(features, k, each, given) for k, each in enumerate(settings)]
         return Sweep(found, self.rule, features)

@@ -10,7 +10,9 @@ from .losses import pinball as pinball
 from .losses import quantile as quantile
 
 
-def balance(points: Array, target: Array, tau: float = 0.0, most: float = np.inf) -> Array | None:
+def balance(
+    points: Array, target: Array, spare_gb: float, tau: float = 0.0, most: float = np.inf
+) -> Array | None:
     """Return ``-τ <= z <= 1`` of the largest sum up to ``most`` with ``Σ z_i (x_i - target) = 0``.
 
     With ``a = z / sum(z)``, the target is ``Σ a_i x_i``. So ``1 / sum(z)`` is the smallest cap at
@@ -26,6 +28,11 @@ def balance(points: Array, target: Array, tau: float = 0.0, most: float = np.inf
     # As U'z = 0, sum(z) is at most this. With τ = 0, a sum that is not zero is at least 1.
     if np.abs(1 - U @ U.sum(axis=0)).sum() < (0.5 if tau == 0 else RTOL):
         return None
+    if (needed := 8e-9 * 16 * len(U) * (U.shape[1] + 5)) > spare_gb:  # SciPy's solver, as measured
+        raise ValueError(
+            f"Whether a plane collapses is decided by a linear program, which needs about "
+            f"{needed - spare_gb:.3g} GB more than max_gb leaves: raise max_gb, or use fewer rows."
+        )
     ones, tight = np.ones(len(U)), {"primal_feasibility_tolerance": 1e-10, "presolve": False}
     cap = ([ones], [most]) if most < np.inf else (None, None)
     result = linprog(-ones, *cap, U.T, np.zeros(U.shape[1]), (-tau, 1), options=tight)

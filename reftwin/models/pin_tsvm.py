@@ -98,7 +98,8 @@ class Dual:
         plane = self.plane(rho, tau, nu, *solve_dual(self.at(rho, tau), solver, FLOOR * self.scale))
         if plane.norm or self.features.kernel:
             return plane
-        z = balance(self.features.rows[self.own], self.centre, tau, rho * self.own.sum())
+        rows = self.features.rows[self.own]
+        z = balance(rows, self.centre, self.features.spare_gb, tau, rho * len(rows))
         if z is None or z.mean() < rho * (1 - RTOL):
             return plane
         return self.plane(rho, tau, nu, z / z.sum(), None)
@@ -128,9 +129,9 @@ class Dual:
         return replace(path, collapse=float(path.knots[-2] + share * np.diff(path.knots[-2:])[0]))
 
 
-def _rho_limit(rows: Array, own: Mask, tau: float) -> float:
+def _rho_limit(rows: Array, own: Mask, tau: float, spare_gb: float = np.inf) -> float:
     """Return the largest ρ at which the hull of the class ``own`` holds the other mean, or 0."""
-    z = balance(rows[own], rows[~own].mean(axis=0), tau)
+    z = balance(rows[own], rows[~own].mean(axis=0), spare_gb, tau)
     return 0.0 if z is None else float(z.mean())
 
 
@@ -165,7 +166,7 @@ def _solve(
 
     @cache
     def limit() -> float:  # the linear program is slow, so it runs only near a collapse
-        return _rho_limit(features.rows, dual.own, tau) if linear else 0.0
+        return _rho_limit(features.rows, dual.own, tau, features.spare_gb) if linear else 0.0
 
     if nu and c:
         rhos = [check_rho(nu * dual.share, c, tau, k + 1)]

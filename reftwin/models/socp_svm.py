@@ -249,7 +249,7 @@ def socp_svm_eta_limit(
 
 SOCP_SVM = Formulation(
     fit_socp_svm,
-    Reader(copies=6, streamed=True),
+    Reader(copies=6, streamed=True, cvxopt_squares=14),
     _solve,
     _sweep,
     [[("eta", 1), ("eta", 2)]],

@@ -80,13 +80,13 @@ class Dual(PenaltyDual):
         class's excess of rows, and ``s`` must balance it at ``Σ y_i x_i / Σ y_i``. So the largest
         ``Σ s`` gives the least τ. Equal classes have ``s = 0``, and must share their mean.
         """
-        rows, y = self.features.rows, self.y
+        rows, y, spare_gb = self.features.rows, self.y, self.features.spare_gb
         excess, larger = abs(y.sum()), y == np.sign(y.sum())
         alpha, tau = np.ones(len(y)), np.inf
         if not excess:
-            z = balance(rows[y > 0], rows[y < 0].mean(axis=0))
+            z = balance(rows[y > 0], rows[y < 0].mean(axis=0), spare_gb)
             tau = 0.0 if z is not None and z.mean() > 1 - RTOL else np.inf
-        elif (s := balance(rows[larger], y @ rows / y.sum())) is not None:
+        elif (s := balance(rows[larger], y @ rows / y.sum(), spare_gb)) is not None:
             tau = float(excess / s.sum() - 1)
             alpha[larger] -= (1 + tau) * s
         if tau < RTOL:

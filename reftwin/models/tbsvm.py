@@ -83,21 +83,21 @@ class Dual(PenaltyDual):
 
     @cached_property
     def collapse(self) -> tuple[float, Array]:
-        return _collapse(self.A, self.B, self.ridge)
+        return _collapse(self.A, self.B, self.ridge, self.features.spare_gb)
 
     def start(self) -> tuple[Array, Stop]:
         """``α'Qα`` reaches ``count`` only at a collapse."""
         return np.zeros(len(self.B)), lambda squared: squared > self.count * (1 - RTOL)
 
 
-def _collapse(A: Array, B: Array, ridge: float) -> tuple[float, Array]:
+def _collapse(A: Array, B: Array, ridge: float, spare_gb: float) -> tuple[float, Array]:
     """Return the ``c`` from which ``w = 0``, and a multiple of the dual solution there.
 
     The plane collapses when the shrunk mean ``μ̃ = m1 μ1 / m̃``, with ``m̃ = m1 + c3``, is a convex
     combination of the rows of ``B`` with no weight above ``c / m̃``. If ``μ̃ = μ2``, the plane
     collapses for every ``c``.
     """
-    z = balance(B, A.sum(axis=0) / (len(A) + ridge))
+    z = balance(B, A.sum(axis=0) / (len(A) + ridge), spare_gb)
     if z is None:
         return np.inf, np.zeros(len(B))
     return 0.0 if z.sum() > len(B) * (1 - RTOL) else float((len(A) + ridge) / z.sum()), z
@@ -109,7 +109,9 @@ def _c_limit(features: Features, k: int, ridge: float) -> float:
         return np.inf
     rows, own = features.rows, features.own(k)
     x0, s = second_offset(features, (rows - rows[0]).T / np.sqrt(len(rows)), rows[0])
-    return _collapse((rows[own] - x0) / s, (rows[~own] - x0) / s, ridge / s**2)[0]
+    return _collapse((rows[own] - x0) / s, (rows[~own] - x0) / s, ridge / s**2, features.spare_gb)[
+        0
+    ]
 
 
 def tbsvm_dual(A: Array, B: Array, c: float, ridge: float) -> tuple[BoxQP, Array]:
@@ -213,7 +215,7 @@ def fit_tbsvm(
 
 TBSVM = Formulation(
     fit_tbsvm,
-    Reader(copies=8, columns=True),
+    Reader(copies=8, columns=True, cvxopt_squares=8),
     Dual.solve,
     Dual.sweep,
     [[("ridge", k), ("c", k)] for k in (1, 2)],

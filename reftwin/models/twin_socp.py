@@ -194,7 +194,7 @@ def twin_socp_eta_limit(
 
 TWIN_SOCP = Formulation(
     fit_twin_socp,
-    Reader(copies=6, streamed=True, columns=True),
+    Reader(copies=6, streamed=True, columns=True, cvxopt_squares=14),
     _solve,
     _sweep,
     [[("theta", 1), ("eta", 2)], [("theta", 2), ("eta", 1)]],

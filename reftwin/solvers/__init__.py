@@ -1,1 +1,1 @@
-"""Mathematics with no notion of a class. Each file runs when copied out alone."""
+"""Mathematics with no notion of a class."""
