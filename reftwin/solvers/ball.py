@@ -156,9 +156,11 @@ def _tridiagonal_roots(diagonal: Array, beside: Array, kappa: Array) -> tuple[Ar
         d, e, _ = dpttrf((diagonal[:, None] + gamma[..., None]).ravel(), coupling.ravel()[:-1])
         p = dpttrs(d, e, right.ravel())[0].reshape(shape)
         q = dpttrs(d, e, p.ravel())[0].reshape(shape)  # -dp/dγ
-        pp, pq = np.einsum("ijk,ijk->ij", p, p), np.einsum("ijk,ijk->ij", p, q)
+        pp, pq, qq = (np.einsum("ijk,ijk->ij", *x) for x in [(p, p), (p, q), (q, q)])
         with np.errstate(invalid="ignore"):  # p = 0 gives NaN, which fmax drops
-            step = np.fmax((np.sqrt(pp) - 1) * pp / pq, least - gamma)
+            newton = (np.sqrt(pp) - 1) * pp / pq
+            step = newton + 1.5 * newton**2 * (qq / pq - pq / pp)  # corrected for the curvature
+        step = np.fmax(step, least - gamma)
         gamma += step
         settled = np.abs(step) <= 1e-7 * gamma  # so short that p follows its tangent to 1e-14
         if settled.all():
