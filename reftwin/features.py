@@ -148,7 +148,7 @@ class Reader(NamedTuple):
                 f"This fit works on a {m} x {n} matrix and needs about {8e-9 * entries:.3g} GB of "
                 f"memory, above the limit max_gb={max_gb:g}. Pass a larger max_gb, or {other}."
             )
-        return max_gb - 8e-9 * entries
+        return max_gb - 4e-9 * entries  # once it has solved its dual, it holds about half
 
     def __call__(self, data: Data, *given: Any) -> Features:
         """Return the features of a training set, given its `Options`, within their ``max_gb``."""

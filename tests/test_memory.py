@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -79,3 +80,11 @@ def test_twin_socp_svm_fits_a_million_rows_at_rank_200_in_100_megabytes():
 def test_a_refusal_recommends_a_rank():
     with pytest.raises(ValueError, match="rank=300"):
         rt.fit_svm(*clouds(7000, 2), **KERNEL)
+
+
+def test_a_kernel_fit_that_just_fits_has_room_for_a_small_linear_program():
+    X, y = np.random.default_rng(0).normal(size=(300, 2)), np.arange(300) < 270
+    limit = partial(rt.pin_svm_tau_limit, X, y, kernel=rt.Polynomial(2))
+    with pytest.raises(ValueError, match="max_gb") as refusal:
+        limit(max_gb=1e-12)
+    assert limit(max_gb=1.01 * number_after("about", refusal.value)) == limit() < np.inf
