@@ -259,3 +259,8 @@ def test_stored_scores_must_fit_their_names():
 def test_balanced_accuracy_takes_a_class_that_the_rows_lack():
     assert rt.balanced_accuracy([0, 0, 1, 1], [0.0, 2.0, 1.0, 1.0]) == 0.75
     assert rt.balanced_accuracy(["a", "a"], ["b", "b"]) == 0
+
+
+def test_a_useless_estimator_scores_one_half_with_no_warning():
+    table = rt.compare({"flat": (SVC(), {"C": 1e-6})}, SETS, outer=2, inner=2)
+    assert (table.scores == 0.5).all()

@@ -206,3 +206,9 @@ def test_a_plane_collapses_just_past_its_limit_in_columns_of_any_units(seed):
     with pytest.warns(rt.CollapsedPlaneWarning):
         model = fit(X, y, theta=theta, eta=1.0001 * limit(X, y, theta=theta)[:, None])
     assert model.collapsed.all()
+
+
+def test_a_limit_that_has_not_settled_is_an_error(monkeypatch):
+    monkeypatch.setattr("reftwin.models.separation._STEPS", 1)
+    with pytest.raises(RuntimeError, match="did not converge"):
+        limit(*rt.load_dataset("iris"))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from qp_reference import blobs, both_routes, degenerate, number_after, primal_by_slsqp, real
+from scipy.optimize import OptimizeResult
 from sklearn.svm import SVC
 
 import reftwin as rt
@@ -118,3 +119,10 @@ def test_the_default_tau_is_below_its_limit():
     limit = rt.pin_svm_tau_limit(X, y)
     assert limit < 0.5 and not rt.fit_pin_svm(X, y, tau=0.99 * limit).collapsed
     assert_certified(rt.fit_pin_svm(X, y), X, y, 1.0, limit / 2)
+
+
+def test_a_linear_program_that_gives_up_is_an_error_and_not_an_infinite_limit(monkeypatch):
+    stopped = OptimizeResult(status=1, message="Iteration limit reached.")
+    monkeypatch.setattr("scipy.optimize.linprog", lambda *_, **__: stopped)
+    with pytest.raises(RuntimeError, match="Iteration limit"):
+        rt.pin_svm_tau_limit([[0], [3], [3], [3.6]], [1, 1, 1, 0])

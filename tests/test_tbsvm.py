@@ -150,3 +150,8 @@ def test_a_linear_fit_forms_no_matrix_of_the_longer_side(fit, m, n):
     finally:
         tracemalloc.stop()
     assert peak < 8 * 1500**2 / 2
+
+
+def test_a_whole_gaussian_kernel_on_distinct_rows_has_no_limit_however_wide():
+    X, y = np.random.default_rng(0).normal(size=(60, 1)), np.arange(60) % 2
+    assert rt.tbsvm_c_limit(X, y, ridge=1e-8, kernel=rt.Gaussian(50.0)) == (np.inf, np.inf)
