@@ -109,9 +109,8 @@ def _c_limit(features: Features, k: int, ridge: float) -> float:
         return np.inf
     rows, own = features.rows, features.own(k)
     x0, s = second_offset(features, (rows - rows[0]).T / np.sqrt(len(rows)), rows[0])
-    return _collapse((rows[own] - x0) / s, (rows[~own] - x0) / s, ridge / s**2, features.spare_gb)[
-        0
-    ]
+    A, B = (rows[own] - x0) / s, (rows[~own] - x0) / s
+    return _collapse(A, B, ridge / s**2, features.spare_gb)[0]
 
 
 def tbsvm_dual(A: Array, B: Array, c: float, ridge: float) -> tuple[BoxQP, Array]:
