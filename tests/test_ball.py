@@ -185,3 +185,11 @@ def test_a_root_that_has_not_settled_is_left_to_the_svd(monkeypatch):
     g, W = problem(2, 8, 8)
     monkeypatch.setattr(ball, "_STEPS", 1)
     assert_allclose(tridiagonal(g, W, KAPPAS[:3])[0], ball.by_svd(g, W, KAPPAS[:3]).z, atol=1e-11)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_step_that_overshoots_the_root_is_not_taken_for_settled(seed):
+    g, W = problem(seed, 20, 20, decades=2.0)
+    kappas = np.logspace(0, 3, 100)
+    alone = [tridiagonal(g, W, [kappa])[0][0] for kappa in kappas]
+    assert_allclose(alone, ball.by_svd(g, W, kappas).z, atol=1e-9)

@@ -470,6 +470,16 @@ def test_pairs_with_one_label_are_marked_as_their_single_fits_are(etas, many):
     assert result.one_sided.any() and (result.one_sided.sum() >= 256) == many  # two code paths
 
 
+def test_a_narrow_kernel_is_swept_as_cvxopt_solves_it():
+    Z, z = rt.load_dataset("heart")
+    grid = {"theta": 2.0 ** np.arange(-7, 8), "eta": [0.2, 0.4, 0.6, 0.8], "sigma": 1.0}
+    options = {"folds": rt.stratified_folds(z, 10)[:1], "tied": True, "scoring": "roc_auc"}
+    swept = rt.grid_search("twin_socp", Z, z, grid=grid, **options)
+    ends = grid | {"theta": grid["theta"][::7], "solver": "cvxopt"}
+    other = rt.grid_search("twin_socp", Z, z, grid=ends, **options)
+    assert np.allclose(swept.scores[::7].ravel(), other.scores.ravel(), atol=0.01)
+
+
 def test_two_collapsed_planes_tie_on_every_row():
     grid = {"eta": [0.3, 0.999], "theta": 1}
     result = rt.grid_search("twin_socp", X, y, grid=grid, folds=FOLDS, scoring="roc_auc")

@@ -160,7 +160,8 @@ def _tridiagonal_roots(diagonal: Array, beside: Array, kappa: Array) -> tuple[Ar
     right = np.zeros(shape)
     right[..., 0] = h / kappa
     least = _LEAST_ROOT * diagonal.sum(axis=1, keepdims=True)
-    gamma = np.maximum(np.abs(h) / kappa - diagonal[:, :1], least)
+    most = np.abs(h) / kappa
+    gamma = np.sqrt(most * np.maximum(most - diagonal[:, :1], least))  # between the root's bounds
     for _ in range(_STEPS):
         d, e, _ = dpttrf((diagonal[:, None] + gamma[..., None]).ravel(), coupling.ravel()[:-1])
         p = dpttrs(d, e, right.ravel())[0].reshape(shape)
@@ -168,9 +169,11 @@ def _tridiagonal_roots(diagonal: Array, beside: Array, kappa: Array) -> tuple[Ar
         pp = np.einsum("ijk,ijk->ij", p, p)
         pq = np.einsum("ijk,ijk->ij", p, q)
         qq = np.einsum("ijk,ijk->ij", q, q)
-        newton = (np.sqrt(pp) - 1) * pp / pq
-        step = newton + 1.5 * newton**2 * (qq / pq - pq / pp)  # corrected for the curvature
-        step = np.fmax(step, least - gamma)
+        rate = pq / pp  # at which log |p| falls
+        newton = (np.sqrt(pp) - 1) / rate
+        # A correction for the curvature. Unbounded, it could cancel the step far from the root.
+        factor = np.maximum(1 + 1.5 * newton * (qq / pq - rate), 0.5)
+        step = np.fmax(factor * newton, least - gamma)
         gamma += step
         settled = np.abs(step) <= 1e-7 * gamma  # so short that p follows its tangent to 1e-14
         if settled.all():
