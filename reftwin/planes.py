@@ -17,7 +17,7 @@ LARGEST_GAP = 1e-4
 Rule = Literal["nearest", "sum"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # a search makes thousands, and a frozen one takes thrice as long to make
 class Plane:
     """The solution of one optimisation problem, with its certificate.
 

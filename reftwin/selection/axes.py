@@ -183,7 +183,7 @@ def _swept_axes(parameter: Parameter, listed: Values, tied: bool) -> list[Axis]:
 
 def _plane_grid(formulation: Formulation, swept: list[Axis], index: int) -> PlaneGrid:
     """Return the distinct settings that the swept axes give the plane at this index."""
-    distinct: dict[str, list[Value]] = {}
+    settings: list[Setting] = [{}]
     numbers = np.array(0)
     for key, parameter in formulation.keywords.items():
         wanted = None, *parameter.subscripts(index)
@@ -193,10 +193,9 @@ def _plane_grid(formulation: Formulation, swept: list[Axis], index: int) -> Plan
         values = axes[0].values if len(axes) == 1 else product(axes[0].values, axes[1].values)
         parts = [parameter.of_plane(value, index) for value in values]
         number_of = {part: number for number, part in enumerate(dict.fromkeys(parts))}
-        distinct[key] = list(number_of)
+        settings = [{**setting, key: part} for setting in settings for part in number_of]
         shape = [len(axis.values) if axis in axes else 1 for axis in swept]
         numbers = len(number_of) * numbers + np.array([number_of[x] for x in parts]).reshape(shape)
-    settings = [dict(zip(distinct, values, strict=True)) for values in product(*distinct.values())]
     return PlaneGrid(settings, numbers)
 
 

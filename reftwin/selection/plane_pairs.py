@@ -27,6 +27,13 @@ class Sides(NamedTuple):
     left: Array
     right: Array
 
+    def use_both_labels(self, i: Integers, j: Integers) -> Mask:
+        """Mark the pairs that give both labels to just two rows: the best row of each plane."""
+        one = self.left.argmin(axis=1)[i]
+        two = self.right.argmin(axis=1)[j]
+        in_class_1 = self.left[i, one] < self.right[j, one]
+        return in_class_1 & (self.left[i, two] >= self.right[j, two])
+
 
 class Marks(NamedTuple):
     """Which pairs are infeasible, have a flat plane, or give the rows only one label."""
@@ -57,6 +64,7 @@ class PlanePairs:
         self.w = np.array([plane.w if plane else zeros for plane in planes])
         self.b = np.array([plane.b if plane else np.nan for plane in planes])
         self.norm = np.array([plane.norm if plane else 1.0 for plane in planes])
+        self.divisors = np.where(self.norm > 0, self.norm, np.inf)[:, None]
         self.width = np.array([plane.width if plane else 0.0 for plane in planes])
 
     def _surfaces(self, X: Array, step: int = _BLOCK) -> Iterator[Array]:
@@ -68,11 +76,11 @@ class PlanePairs:
 
     def _sides(self, f: Array) -> Sides:
         if not self.twin:
-            return Sides(0 * f, f)
-        standing = self.norm[:, None] > 0
-        distances = f / np.where(standing, self.norm[:, None], np.inf)
+            return Sides(-f / 2, f / 2)
+        distances = f / self.divisors
         if self.rule == "nearest":
-            sides = np.abs(distances) + np.where(standing, 0.0, np.inf)
+            sides = np.abs(distances)
+            sides[self.norm == 0] = np.inf
             return Sides(sides[: self.first], sides[self.first :])
         # Plane 2 was solved as plane 1 of the swapped classes, so its sign is turned.
         sides = self.width[:, None] - distances
@@ -97,23 +105,22 @@ class PlanePairs:
     def marks(self, X: Array, i: Integers, j: Integers) -> Marks:
         """Mark each pair's faults on the training rows. All are read only if a few leave doubt."""
         sample = X[:: 1 + len(X) // 64]
-        for rows in sample, X:
-            ends = [end for f in self._surfaces(rows) for end in (f.min(axis=1), f.max(axis=1))]
+        (surfaces,) = self._surfaces(sample)
+        constant = is_constant(surfaces.T)
+        if constant[self.norm > 0].any():
+            ends = [end for f in self._surfaces(X) for end in (f.min(axis=1), f.max(axis=1))]
             constant = is_constant(np.array(ends))
-            if not constant[self.norm > 0].any():
-                break
         second = j + self.first if self.twin else j
         missing = np.isnan(self.b)
         infeasible = missing[i] | missing[second]
         flat = constant[i] | constant[second]
-        chosen = self.count(sample, i, j)
-        doubtful = np.array(((chosen == 0) | (chosen == len(sample))) & ~infeasible & ~flat)
-        one_sided = doubtful.copy()
-        if doubtful.sum() >= _MANY_PAIRS:
-            one_sided &= self.count(X, i, j) % len(X) == 0
-        elif doubtful.any():
-            i, j = np.broadcast_arrays(i, j)
-            one_sided[doubtful] = self.count(X, i[doubtful], j[doubtful]) % len(X) == 0
+        one_sided = np.array(~(self._sides(surfaces).use_both_labels(i, j) | infeasible | flat))
+        for rows in sample, X:
+            if one_sided.sum() >= _MANY_PAIRS:
+                one_sided &= self.count(rows, i, j) % len(rows) == 0
+            elif one_sided.any():
+                picked = (each[one_sided] for each in np.broadcast_arrays(i, j))
+                one_sided[one_sided.copy()] = self.count(rows, *picked) % len(rows) == 0
         return Marks(infeasible, flat, one_sided)
 
 

@@ -53,8 +53,8 @@ def tune(search: Search, executor: Executor | None = None, label: str | None = N
     """Score the grid, and refit its best setting that can be fitted on all the rows."""
     found = _score_grid(search, executor, label)
     means = np.array(found.scores.mean(axis=-1))
-    while not np.isnan(means).all():
-        first = np.argmax(means >= np.nanmax(means) - _SAME_SCORE)
+    while not np.isnan(top := np.fmax.reduce(means, axis=None)):
+        first = (means >= top - _SAME_SCORE).argmax()
         best = tuple(map(int, np.unravel_index(first, means.shape)))
         keywords = search.grid.keywords_at(best)
         with noted(f"It happened in the refit on all rows, with {keywords}."):
