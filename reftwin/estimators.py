@@ -63,6 +63,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     formulation: ClassVar[Formulation]  # a subclass names its model, and lists the fit's keywords
     class_weight: ClassWeight = None
+    threshold: float | None = None
     solver: str | None = None
     max_gb: float | None = None
 
@@ -104,6 +105,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         for name in [p.name for p in parameters if isinstance(p, RowParameter)] + ["landmarks"]:
             if np.ndim(self._given().get(name, 0)):
                 raise ValueError(f"With more than two classes, {name} must be one number.")
+        if self.threshold is not None:
+            raise ValueError("threshold needs two classes: with more, favour one by class_weight.")
         # The wrapper calls each pair's classes 0 and 1, so their weights go in as those of rows.
         data = weighted(check_data(rows, labels, many=True), sample_weight, self.class_weight)
         binary = clone(self).set_params(class_weight=None if self.class_weight is None else {})
@@ -158,7 +161,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @property
     def intercept_(self) -> Array:
-        """The offset of each plane, which goes with ``coef_``."""
+        """The offset of each plane, which goes with ``coef_``. A lone one holds the threshold."""
         return np.hstack([_unscaled(each.model_)[1] for each in self.estimators_])
 
     def __sklearn_tags__(self) -> Tags:
@@ -169,10 +172,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 def _unscaled(model: Model) -> tuple[Array, float | Array]:
     """Return ``w`` and ``b``, for the rows as they were before a linear model's scaling."""
+    b = model.b - model.threshold if len(model.planes) == 1 else model.b
     if model.scaling is None or model.kernel is not None:
-        return model.w, model.b
+        return model.w, b
     w = model.w / model.scaling.divisors
-    return w, model.b - w @ model.scaling.centre
+    return w, b - w @ model.scaling.centre
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -161,6 +161,8 @@ class Model:
         ``scaling(X)`` gives the same planes, and chooses nothing.
     columns
         The names of the training columns, or ``None``. A DataFrame's are matched to them by name.
+    threshold
+        What `decision_function` subtracts from the rule's value. It is 0 unless given or chosen.
 
     Examples
     --------
@@ -179,6 +181,7 @@ class Model:
     chosen: dict[str, object] = field(default_factory=dict)
     scaling: Scaling | None = None
     columns: Columns = None
+    threshold: float | Array = 0.0
 
     def __post_init__(self) -> None:
         # A copy, so that the model outlives changes to the caller's array.
@@ -245,17 +248,17 @@ class Model:
     def decision_function(self, X: ArrayLike) -> Array:
         """Return a finite score for each row; above 0 means ``classes[1]``.
 
-        It is the surface itself for one plane, and `nearest_plane` or `signed_sum` for two.
-        A twin's score is exactly 0, a tie, if it is within the sum of the planes' widths.
+        It is the surface itself for one plane, and `nearest_plane` or `signed_sum` for two, less
+        the ``threshold``. A twin's score is exactly 0, a tie, within the sum of the planes' widths.
         """
         return self.scores_of(self.surfaces(X))
 
     def scores_of(self, f: Array) -> Array:
         """Return the `decision_function` of rows whose `surfaces` are known."""
         if len(self.planes) == 1:
-            return f
+            return f - self.threshold
         rule = nearest_plane if self.rule == "nearest" else signed_sum
-        score = rule(f, np.array([plane.norm for plane in self.planes]))
+        score = rule(f, np.array([plane.norm for plane in self.planes])) - self.threshold
         score[np.abs(score) <= self.planes[0].width + self.planes[1].width] = 0.0
         return score
 

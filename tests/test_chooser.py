@@ -95,7 +95,8 @@ def test_weights_are_copies_in_the_choice_too(name):
         ("svm", {"C": 1.0}, False, ""),
         ("socp_svm", {"eta": 0.1}, False, ""),
         ("svm", {}, True, "C class_weight"),
-        ("svm", {"class_weight": {True: 2.0}}, True, "C"),
+        ("svm", {"class_weight": {True: 2.0}}, True, "C"),  # which evens the sizes out
+        ("svm", {"class_weight": {True: 4.0}}, True, "C threshold"),
         ("svm", {"C": 1.0, "kernel": rt.Gaussian()}, False, "kernel"),
         ("socp_svm", {"eta": 0.1, "kernel": rt.Gaussian()}, True, "kernel"),
         ("pin_svm", {"tau": 0.1}, True, "C class_weight"),
@@ -247,6 +248,10 @@ def test_one_plane_for_each_class_predicts_the_large_classes_of_glass():
         ("twin_socp", {"theta": 1.0, "eta": 0.1, "kernel": rt.Polynomial(2)}),
         ("pin_tsvm", {"kernel": rt.Gaussian()}),
         ("multiclass_twin_socp", {"theta": 1.0, "eta": 0.001}),
+        ("socp_svm", {"class_weight": {True: 6.0}}),
+        ("tbsvm", {"class_weight": {True: 6.0}}),
+        ("pin_tsvm", {"class_weight": {True: 6.0}}),
+        ("multiclass_twin_socp", {"theta": 1.0, "eta": 0.001, "threshold": [0.0, 0.5, 0.2]}),
     ],
 )
 def test_the_books_recipe_predicts_from_plain_numbers_alone(name, options):
@@ -255,7 +260,7 @@ def test_the_books_recipe_predicts_from_plain_numbers_alone(name, options):
     X, y, _ = blobs(9)
     X = np.c_[X, np.ones(len(X))]
     model = fit(name, X, np.arange(48) % 3 if name.startswith("multi") else y, **options)
-    writer = {"model": model}
+    writer = {"model": model, "np": np}
     exec(export, writer)
     reader = {"saved": json.loads(json.dumps(writer["saved"])), "X": X + 0.5, "np": np}
     exec(predict, reader)

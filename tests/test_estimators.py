@@ -55,11 +55,9 @@ def test_passes_every_check_of_scikit_learn(Estimator):
     results = check_estimator(Estimator(), on_skip=None, on_fail=None)
     others = {result["check_name"] for result in results if result["status"] != "passed"}
     passed = {result["check_name"] for result in results} - others
-    others -= {"check_array_api_input"}  # skipped unless SciPy opts in
-    # That check wants 87% of the labels to go to a heavy class. A weight counts copies of a row,
-    # and but for the SVMs, an untuned model gives a large class no more room than a small one.
-    assert others <= (set() if Estimator in (SVM, PinSVM) else {"check_class_weight_classifiers"})
-    assert len(passed) > 50 and "check_sample_weight_equivalence_on_dense_data" in passed
+    assert others <= {"check_array_api_input"}  # which is skipped unless SciPy opts in
+    weights = {"check_sample_weight_equivalence_on_dense_data", "check_class_weight_classifiers"}
+    assert len(passed) > 50 and weights <= passed
     tags = get_tags(Estimator()).classifier_tags
     assert tags.multi_class and not tags.poor_score
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
+from ..arrays import Array
 from ..kernels import Kernel
 from .data import ClassWeight
 
@@ -23,6 +24,7 @@ class Options:
     landmarks: ArrayLike | None = None
     sample_weight: ArrayLike | None = None
     class_weight: ClassWeight = None
+    threshold: float | Array | None = None
     solver: str | None = None
     max_gb: float = MAX_GB
 

@@ -1,4 +1,4 @@
-"""Choose what the caller left open: the scaling, the model's numbers, and a kernel's rank.
+"""Choose what the caller left open: the scaling, the model's numbers, a rank and a threshold.
 
 A full search would fit the noise of its folds. This one is a guard. It scores a few candidates by
 cross-validation, and leaves the usual one only for another that is clearly better.
@@ -6,10 +6,11 @@ cross-validation, and leaves the usual one only for another that is clearly bett
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array, Integers, Mask
+from ..arrays import RTOL, Array, Integers, Mask
 from ..core.data import Data
 from ..core.errors import InfeasibleError
 from ..core.scaling import Scaling
@@ -20,6 +21,7 @@ from .assembly import Assembled, assemble
 from .problem import Problem
 from .representation import landmark_rows
 from .sweep import sweep_plane
+from .threshold import cheapest_threshold, with_threshold
 
 #: Fits a scaling to some training rows, or leaves them as they are.
 Scaler = Callable[[Data], Scaling | None]
@@ -39,36 +41,59 @@ _IN_USE = 0.25
 
 def leaves_a_choice(problem: Problem) -> bool:
     """Say whether a number of the model or of its kernel is left out."""
-    names = (parameter.name for parameter in problem.formulation.parameters)
-    return lacks_width(problem.options.kernel) or any(n not in problem.settings[0] for n in names)
+    return lacks_width(problem.options.kernel) or _lacks_a_number(problem)
+
+
+def _lacks_a_number(problem: Problem) -> bool:
+    return any(each.name not in problem.settings[0] for each in problem.formulation.parameters)
 
 
 def choose(problem: Problem, solve: Callable[[Problem], Assembled]) -> Model:
-    """Return the best candidate that has no fault and uses two labels, or else that has no fault.
-
-    What served on the folds can still collapse on all the rows, or be infeasible there. If every
-    attempt fails, the first says what is wrong.
-    """
+    """Return the best candidate that is of use. If none is, the best one says what is wrong."""
     problem = _within_memory(problem.with_usual_weights())
     to_range = range_scaling(problem.data)
     rows, weights = distinct_rows(problem.data, to_range.half_range)
     problem = _with_landmarks_among(problem, rows)
     sample = _sample(problem, rows, weights)
-    first = None
+    attempts = _best_first(problem, sample, to_range)
+    best = next(attempts)
+    model = _first_of_use(chain([best], attempts), solve, sample.data)
+    if model is None:
+        return solve(best).diagnosed()
+    if not _needs_a_threshold(problem):
+        return model
+    threshold = cheapest_threshold(model, sample.data)
+    model = replace(model, chosen=model.chosen | {"threshold": threshold})
+    return with_threshold(model, threshold, problem.data)
+
+
+def _first_of_use(
+    attempts: Iterator[Problem], solve: Callable[[Problem], Assembled], sample: Data
+) -> Model | None:
+    """Return the first model that has no fault and uses two labels, or else that has no fault.
+
+    What served on the folds can still collapse on all the rows, or be infeasible there.
+    """
     one_sided = None
-    for attempt in _best_first(problem, sample, to_range):
-        first = first or attempt
+    for attempt in attempts:
         try:
             assembled = solve(attempt)
         except (InfeasibleError, RuntimeError):
             continue
         if not assembled.faults():
-            if _uses_two_labels(assembled.model, sample.data):
+            if _uses_two_labels(assembled.model, sample):
                 return assembled.model
             one_sided = one_sided or assembled.model
         del assembled  # or its features would be held beside the next attempt's
-    assert first is not None
-    return one_sided or solve(first).diagnosed()
+    return one_sided
+
+
+def _needs_a_threshold(problem: Problem) -> bool:
+    """Say whether the caller favours a class, which the chosen numbers would not."""
+    options = problem.options
+    sizes = problem.data.sizes
+    favours = options.class_weight is not None and bool(np.ptp(sizes) > RTOL * sizes.max())
+    return favours and options.threshold is None and _lacks_a_number(problem)
 
 
 def _uses_two_labels(model: Model, sample: Data) -> bool:

@@ -15,6 +15,7 @@ from .formulation import Formulation
 from .parameter import Numbers
 from .problem import Problem, check_problem
 from .ratios import without_ratios
+from .threshold import with_threshold
 
 
 def fit(
@@ -22,9 +23,11 @@ def fit(
 ) -> Model:
     """Check the input, choose what it leaves open, solve each plane, and diagnose the model."""
     asked = check_problem(formulation, X, y, numbers, options)
-    if not leaves_a_choice(asked):
-        return _solve(asked, asked, asked.features()).diagnosed()
-    return choose(asked, lambda attempt: _solve(asked, attempt, attempt.features()))
+    if leaves_a_choice(asked):
+        model = choose(asked, lambda attempt: _solve(asked, attempt, attempt.features()))
+    else:
+        model = _solve(asked, asked, asked.features()).diagnosed()
+    return with_threshold(model, asked.options.threshold, asked.data)
 
 
 def fit_usual(
@@ -33,7 +36,8 @@ def fit_usual(
     """Do as `fit` does, but on X as it is, with the first candidate for a number left out."""
     asked = check_problem(formulation, X, y, numbers, options)
     usual = asked.with_usual_weights().candidates()[0]
-    return _solve(asked, usual, usual.features()).diagnosed()
+    model = _solve(asked, usual, usual.features()).diagnosed()
+    return with_threshold(model, asked.options.threshold, asked.data)
 
 
 def fit_from_moments(

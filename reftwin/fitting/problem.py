@@ -15,6 +15,7 @@ from .diagnosis import naming_dwarfing_column
 from .formulation import Formulation
 from .parameter import Numbers, RowParameter, Setting
 from .representation import landmark_rows
+from .threshold import check_threshold
 
 _Result = TypeVar("_Result")
 
@@ -87,6 +88,9 @@ def check_problem(
     data = check_data(X, y, streamed=streamed, many=formulation.many_classes)
     data = weighted(data, options.sample_weight, options.class_weight)
     settings = formulation.settings(numbers, data)
+    if options.threshold is not None:
+        scores = len(data.classes) if formulation.many_classes else 1
+        options = replace(options, threshold=check_threshold(options.threshold, scores))
     problem = Problem(formulation, data, settings, formulation.check_options(options))
     if data.sample_weight is None or data.sample_weight.all():
         return problem

@@ -86,6 +86,7 @@ def fit_lstsvm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit the least-squares twin SVM of Kumar and Gopal (2009), with TBSVM's ridge and rule.
 
@@ -99,7 +100,7 @@ def fit_lstsvm(
 
     Parameters
     ----------
-    X, y, ridge, kernel, landmarks, rank, max_gb, sample_weight, class_weight
+    X, y, ridge, kernel, landmarks, rank, max_gb, sample_weight, class_weight, threshold
         As in `fit_tbsvm`.
     c
         ``(c1, c2)``, or one number for both: the weight of the other class's errors, above 0.
@@ -136,6 +137,7 @@ def fit_lstsvm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(LSTSVM, X, y, {"ridge": ridge, "c": c}, options)
 

@@ -36,8 +36,9 @@ class MulticlassModel(Model):
     """A `Model` with one plane for each class, in the order of ``classes``.
 
     Every surface is near 0 on its own class, and below -1 on the ellipsoids of the others.
-    ``decision_function`` gives minus the distance to each plane, shape (rows, classes), and a
-    collapsed plane scores 1 less than the farthest. ``predict`` takes the first of the nearest.
+    ``decision_function`` gives minus the distance to each plane, less the class's ``threshold``,
+    with the shape (rows, classes). A collapsed plane is 1 farther than the farthest. ``predict``
+    takes the first of the best.
 
     Examples
     --------
@@ -50,7 +51,8 @@ class MulticlassModel(Model):
     def scores_of(self, f: Array) -> Array:
         norms = np.array([plane.norm for plane in self.planes])
         distances = np.abs(f) / np.where(norms > 0, norms, np.inf)
-        return -np.where(norms > 0, distances, distances.max(axis=1, keepdims=True) + 1)
+        farthest = distances.max(axis=1, keepdims=True)
+        return -np.where(norms > 0, distances, farthest + 1) - self.threshold
 
     def plane_name(self, index: int) -> str:
         return f"The plane of class {self.classes.tolist()[index]!r}"
@@ -119,6 +121,7 @@ def fit_multiclass_twin_socp(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: Array | None = None,
 ) -> MulticlassModel:
     """Fit Twin SOCP-SVM to two or more classes.
 
@@ -136,6 +139,8 @@ def fit_multiclass_twin_socp(
         ``[k, j]`` is class j's rate against plane k.
     solver
         ``"cvxopt"``, the only one.
+    threshold
+        As in `fit_svm`, but with a number for each class, which is taken off that class's score.
 
     Returns
     -------
@@ -170,6 +175,7 @@ def fit_multiclass_twin_socp(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     model = fit(MULTICLASS_TWIN_SOCP, X, y, {"theta": theta, "eta": eta}, options)
     return cast(MulticlassModel, model)

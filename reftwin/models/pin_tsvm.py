@@ -158,6 +158,7 @@ def fit_pin_tsvm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit the twin SVM with the pinball loss, (1) to (5) of Yang et al. (2018).
 
@@ -171,11 +172,12 @@ def fit_pin_tsvm(
 
     Parameters
     ----------
-    X, y, kernel, solver, rank, max_gb, sample_weight, class_weight
+    X, y, kernel, solver, rank, max_gb, sample_weight, class_weight, threshold
         As in `fit_svm`.
     nu, c
         Each a pair, or one number for both planes, with ``c`` at least `pin_tsvm_c_min`. The
-        classifier depends only on ``c / c_min``. So ``class_weight`` acts only by moving ``c_min``.
+        classifier depends only on ``c / c_min``. In the problem, ``class_weight`` only moves
+        ``c_min``.
     tau
         A pair or one number, from ``-c_min / c`` to 1.
 
@@ -215,6 +217,7 @@ def fit_pin_tsvm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(PIN_TSVM, X, y, {"tau": tau, "nu": nu, "c": c}, options)
 

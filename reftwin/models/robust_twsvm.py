@@ -199,6 +199,7 @@ def fit_robust_twsvm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit the robust twin SVM of Qi et al., as (24) and (25) of Maldonado et al. (2016) state it.
 
@@ -212,7 +213,7 @@ def fit_robust_twsvm(
 
     Parameters
     ----------
-    X, y, max_gb, sample_weight, class_weight
+    X, y, max_gb, sample_weight, class_weight, threshold
         As in `fit_svm`.
     c
         ``(c1, c2)``, or one number for both: the penalty on slack, above 0.
@@ -253,6 +254,7 @@ def fit_robust_twsvm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(ROBUST_TWSVM, X, y, {"radius": radius, "c": c}, options)
 

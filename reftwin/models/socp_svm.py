@@ -194,15 +194,15 @@ def fit_socp_svm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit SOCP-SVM: the widest margin that guarantees each class a rate.
 
     Parameters
     ----------
-    X, y, rank, max_gb, sample_weight, class_weight
-        As in `fit_svm`. With a ``rank``, or with no kernel, the rows are read in blocks. The model
-        sees only each class's mean and covariance, which ``class_weight`` does not move: to favour
-        a class, raise its rate.
+    X, y, rank, max_gb, sample_weight, class_weight, threshold
+        As in `fit_svm`. With a ``rank``, or with no kernel, the rows are read in blocks. The
+        problem holds no sizes, so ``class_weight`` acts only through a chosen ``threshold``.
     eta
         The rates (η1, η2), between 0 and 1. Any distribution with the mean and covariance of
         class k has a share of at least ηk beyond the margin. Rates above
@@ -242,6 +242,7 @@ def fit_socp_svm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(SOCP_SVM, X, y, {"eta": eta}, options)
 

@@ -196,6 +196,7 @@ def fit_pin_svm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit the SVM with the pinball loss.
 
@@ -206,7 +207,7 @@ def fit_pin_svm(
 
     Parameters
     ----------
-    X, y, C, kernel, solver, rank, max_gb, sample_weight, class_weight
+    X, y, C, kernel, solver, rank, max_gb, sample_weight, class_weight, threshold
         As in `fit_svm`.
     tau
         The slope of the loss beyond the margin, from 0 (the hinge loss) to 1.
@@ -242,6 +243,7 @@ def fit_pin_svm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(PIN_SVM, X, y, {"C": C, "tau": tau}, options)
 
@@ -257,6 +259,7 @@ def fit_svm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit the soft-margin SVM, (1) and (2) of Maldonado et al. (2016).
 
@@ -289,7 +292,11 @@ def fit_svm(
         is dropped, and has no entry in ``dual`` or ``basis``.
     class_weight
         A dictionary from labels to factors on their rows' weights, or ``"balanced"`` for the
-        factors that make the classes the same size.
+        factors that make the classes the same size. If they leave the sizes uneven, and a number
+        of the model is left out, the fit also chooses the ``threshold``.
+    threshold
+        The decision value above which a row gets ``classes[1]``, in place of 0. It moves no plane,
+        and ``decision_function`` subtracts it.
 
     Returns
     -------
@@ -323,6 +330,7 @@ def fit_svm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(SVM, X, y, {"C": C}, options)
 

@@ -175,6 +175,7 @@ def fit_tbsvm(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit the twin bounded SVM, (5) to (13) of Maldonado et al. (2016).
 
@@ -188,7 +189,7 @@ def fit_tbsvm(
 
     Parameters
     ----------
-    X, y, solver, rank, max_gb, sample_weight, class_weight
+    X, y, solver, rank, max_gb, sample_weight, class_weight, threshold
         As in `fit_svm`.
     c
         ``(c1, c2)``, or one number for both: the penalty on slack, above 0.
@@ -234,6 +235,7 @@ def fit_tbsvm(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(TBSVM, X, y, {"ridge": ridge, "c": c}, options)
 

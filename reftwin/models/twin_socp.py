@@ -84,14 +84,15 @@ def fit_twin_socp(
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    threshold: float | None = None,
 ) -> Model:
     """Fit Twin SOCP-SVM: one plane for each class, and the nearest plane wins.
 
     Parameters
     ----------
-    X, y, rank, max_gb, sample_weight, class_weight
+    X, y, rank, max_gb, sample_weight, class_weight, threshold
         As in `fit_svm`. With a ``rank``, or with no kernel, the rows are read in blocks. In the
-        linear model, a class's weight only divides its plane's ridge: to favour it, raise its rate.
+        linear problem, a class's weight only divides its plane's ridge.
     theta
         The ridge (θ1, θ2) of each plane, above 0.
     eta
@@ -138,6 +139,7 @@ def fit_twin_socp(
         max_gb=max_gb,
         sample_weight=sample_weight,
         class_weight=class_weight,
+        threshold=threshold,
     )
     return fit(TWIN_SOCP, X, y, {"theta": theta, "eta": eta}, options)
 

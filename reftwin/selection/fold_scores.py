@@ -120,7 +120,8 @@ def _score_pairs(
             settings = [formulation.completions(data, index, each)[0] for each in settings]
         solve = partial(sweep_plane, formulation, features, index, solver=problem.options.solver)
         solved.append(_solve_or_skip(solve, settings, keywords, search.keep_going))
-    pairs = PlanePairs([each.planes for each in solved], formulation.rule, features)
+    found = [each.planes for each in solved]
+    pairs = PlanePairs(found, formulation.rule, features, problem.options.threshold)
     i = planes[0].numbers
     j = planes[-1].numbers
     marks = pairs.marks(data.X, i, j)

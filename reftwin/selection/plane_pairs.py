@@ -51,9 +51,14 @@ class PlanePairs:
     """
 
     def __init__(
-        self, found: Sequence[Sequence[Plane | None]], rule: Rule, features: Features
+        self,
+        found: Sequence[Sequence[Plane | None]],
+        rule: Rule,
+        features: Features,
+        threshold: float | Array | None = None,
     ) -> None:
         self.rule = rule
+        self.threshold = threshold or 0.0
         self.classes = features.data.classes
         self.kernel = features.kernel
         self.basis = features.basis
@@ -76,15 +81,17 @@ class PlanePairs:
 
     def _sides(self, f: Array) -> Sides:
         if not self.twin:
-            return Sides(-f / 2, f / 2)
+            return Sides(self.threshold - f / 2, f / 2)
         distances = f / self.divisors
         if self.rule == "nearest":
             sides = np.abs(distances)
             sides[self.norm == 0] = np.inf
-            return Sides(sides[: self.first], sides[self.first :])
-        # Plane 2 was solved as plane 1 of the swapped classes, so its sign is turned.
-        sides = self.width[:, None] - distances
-        return Sides(sides[: self.first], -distances[self.first :] - self.width[self.first :, None])
+        else:
+            sides = -distances
+            sides[: self.first] += self.width[: self.first, None]
+            # Plane 2 was solved as plane 1 of the swapped classes, so its sign is turned.
+            sides[self.first :] -= self.width[self.first :, None]
+        return Sides(sides[: self.first] + self.threshold, sides[self.first :])
 
     def sides(self, X: Array) -> Sides:
         """Return the sides of all the rows. A collapsed plane is far away, but two such tie."""

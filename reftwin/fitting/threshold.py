@@ -1,0 +1,79 @@
+"""The score above which a row gets class 1: given, or placed where the weighted errors are least.
+
+An untuned model treats the classes alike, and some problems hold no class sizes at all. So it is
+the threshold that makes a heavy class win the doubtful rows.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from ..arrays import Array
+from ..core.data import Data
+from ..core.errors import SILENT, DegenerateModelWarning, warn
+from ..core.parameters import FINITE, check_number
+from ..planes import Model
+from .diagnosis import find_faults
+
+#: The least slope of the log odds, for scores of spread 1. It keeps a useless score's threshold
+#: finite, and on the side of the heavy class.
+_LEAST_SLOPE = 1e-3
+
+
+def check_threshold(value: object, scores: int) -> float | Array:
+    """Return a threshold for a model that gives a row so many scores: one, or one a class."""
+    if scores == 1:
+        return check_number("threshold", value, FINITE)
+    entries = np.asarray(value, dtype=object)
+    if entries.shape != (scores,):
+        raise ValueError(f"threshold must have a number for each of the {scores} classes.")
+    return np.array([check_number("threshold", entry, FINITE) for entry in entries])
+
+
+def cheapest_threshold(model: Model, sample: Data) -> float | Array:
+    """Return the threshold that is best if an error costs the weight of its row.
+
+    Suppose that class k, had all the same size, would have a probability in proportion to
+    ``exp(slope * score_k + offset_k)``. Its size multiplies that, and the likeliest class wins.
+    """
+    scores = model.decision_function(sample.X)
+    table = np.c_[np.zeros(len(scores)), scores] if scores.ndim == 1 else scores
+    unit = table.std()
+    slope, offsets = _logistic_fit(table / unit, sample)
+    each = -unit / slope * (offsets + np.log(sample.sizes))
+    return float(each[1] - each[0]) if scores.ndim == 1 else each - each.min()
+
+
+def _logistic_fit(table: Array, sample: Data) -> tuple[float, Array]:
+    """Return the likeliest slope and offsets, with the same weight on each class."""
+    classes = table.shape[1]
+    shares = sample.weights / sample.sizes[sample.labels]
+    counts = np.bincount(sample.labels)[sample.labels, None]
+    # Laplace's rule of succession leaves each label a doubt, so that the slope stays finite.
+    targets = (counts * np.eye(classes)[sample.labels] + 1) / (counts + classes)
+
+    def loss(x: Array) -> tuple[float, Array]:
+        logs = log_softmax(x[0] * table + x[1:], axis=1)
+        errors = shares[:, None] * (np.exp(logs) - targets)
+        gradient = np.r_[np.vdot(errors, table), errors.sum(axis=0)]
+        return -shares @ (targets * logs).sum(axis=1), gradient
+
+    start = np.r_[1.0, np.zeros(classes)]
+    bounds = [(_LEAST_SLOPE, None)] + [(None, None)] * classes
+    x = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
+    return x[0], x[1:]
+
+
+def with_threshold(model: Model, threshold: float | Array | None, data: Data) -> Model:
+    """Return the model with this threshold, and warn if all the rows then get one label."""
+    if threshold is None:
+        return model
+    model = replace(model, threshold=threshold)
+    for fault in [] if SILENT.get() else find_faults(model, data):
+        if not fault.flat:
+            remedy = "Move it towards 0 or, if it was chosen, make class_weight more even."
+            message = f"{fault.text} at threshold = {np.round(threshold, 6)}. {remedy}"
+            warn(message, DegenerateModelWarning)
+    return model

@@ -1,0 +1,129 @@
+"""A threshold moves the labels and no plane, and an untuned fit places it by the class weights."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import reftwin as rt
+from reftwin.core.data import check_data, weighted
+from reftwin.estimators import SOCPSVM
+from reftwin.fitting.threshold import cheapest_threshold
+from reftwin.models import MODELS
+
+TWO_CLASSES = [name for name in MODELS if not MODELS[name].many_classes]
+
+
+def clouds(rows, classes=2, seed=0):
+    """Round normal clouds of one size, with their means 1.5 out along the axes."""
+    y = np.arange(rows) % classes
+    return np.random.default_rng(seed).normal(size=(rows, classes)) + 1.5 * np.eye(classes)[y], y
+
+
+X, y = clouds(200)
+
+
+@pytest.mark.parametrize(
+    ("name", "classes"), [*((n, 2) for n in MODELS), ("multiclass_twin_socp", 3)]
+)
+def test_an_untuned_fit_comes_near_the_bayes_rule_of_its_class_weights(name, classes):
+    costs = np.r_[np.ones(classes - 1), 8.0]
+    model = MODELS[name].function(*clouds(600, classes), class_weight={classes - 1: 8.0})
+    Z, z = clouds(30_000, classes, seed=1)
+    best = (1.5 * Z + np.log(costs)).argmax(axis=1)
+    least, even, ours = (costs[z] @ (p != z) for p in (best, Z.argmax(axis=1), model.predict(Z)))
+    assert ours - least < (even - least) / 3
+
+
+def test_the_threshold_is_that_of_logistic_regression_on_the_scores():
+    Z, z = clouds(5000)
+    model = rt.fit_socp_svm(Z, z, eta=(0.4, 0.1))
+    peer = LogisticRegression(C=1e9, tol=1e-9).fit(model.decision_function(Z)[:, None], z)
+    expected = -(peer.intercept_[0] + np.log(5)) / peer.coef_[0, 0]
+    found = cheapest_threshold(model, weighted(check_data(Z, z), None, {1: 5.0}))
+    assert found == pytest.approx(expected, rel=0.01)
+
+
+def test_classes_that_lie_apart_still_have_their_threshold_moved_within_the_gap():
+    rows, labels = [[-1.0], [-1.01], [1.0], [1.01]], [0, 0, 1, 1]
+    model = rt.fit_socp_svm(rows, labels, class_weight={1: 2.0})
+    assert model.threshold == pytest.approx(-np.log(2) / np.log(3), rel=0.02)  # odds of 3 to 1
+
+
+def test_a_score_that_points_the_wrong_way_gives_all_rows_to_the_heavy_class():
+    model = rt.fit_svm(X, 1 - y, C=1.0)
+    threshold = cheapest_threshold(model, weighted(check_data(X, y), None, {1: 2.0}))
+    assert -np.inf < threshold < model.decision_function(X).min()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_chosen_threshold_is_shown_and_gives_the_same_model_in_any_unit_and_order(name):
+    fit, weights = MODELS[name].function, {"class_weight": {0: 3.0}}
+    model = fit(X, y, **weights)
+    scores = model.decision_function(X)
+    assert "threshold=" in repr(model) and np.any(model.threshold)
+    again = fit(model.scaling(X), y, **weights, **model.chosen)
+    assert again.chosen == {}
+    assert np.allclose(again.decision_function(model.scaling(X)), scores, atol=1e-4)
+    other = fit((X * [1e6, 1e-3] + 5)[::-1], y[::-1], **weights)
+    assert np.allclose(other.decision_function(X * [1e6, 1e-3] + 5), scores, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"sample_weight": 1 + 4 * y},
+        {"class_weight": "balanced", "sample_weight": 1 + 4 * y},
+        {"class_weight": {0: 5.0}, "sample_weight": 1 + 4 * y},
+        {"class_weight": {0: 2.0}, "c": 0.5, "ridge": 1.0, "kernel": rt.Gaussian()},
+        {"class_weight": {0: 2.0}, "threshold": 0.0},
+    ],
+)
+def test_none_is_chosen_for_even_classes_nor_beside_every_number_or_the_callers_own(given):
+    model = rt.fit_tbsvm(X, y, **given)
+    assert model.threshold == 0 and "threshold" not in model.chosen
+
+
+@pytest.mark.parametrize("name", TWO_CLASSES)
+def test_a_given_threshold_is_subtracted_and_moves_no_plane(name):
+    fit = MODELS[name].function
+    plain, moved = fit(X, y), fit(X, y, threshold=0.1)
+    assert np.array_equal(moved.w, plain.w)
+    assert np.allclose(moved.decision_function(X), plain.decision_function(X) - 0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [("svm", {"C": [0.1, 1]}), ("twin_socp", {"eta": [0.2, 0.4]}), ("pin_tsvm", {"c": [1.5, 2]})],
+)
+def test_a_search_by_name_scores_each_threshold_as_single_fits_do(name, grid):
+    search = {"grid": grid | {"threshold": [-0.2, 0.1, 99]}, "folds": 2, "tied": True}
+    swept = rt.grid_search(name, X, y, scoring="recall", **search)
+    alone = rt.grid_search(MODELS[name].function, X, y, scoring="recall", **search)
+    assert np.allclose(swept.scores, alone.scores) and swept.model.threshold == -0.2
+    assert (swept.one_sided == alone.one_sided).all() and swept.one_sided[:, 2].all()
+
+
+def test_a_threshold_that_leaves_one_label_warns():
+    with pytest.warns(rt.DegenerateModelWarning, match="label 0 at threshold = 99.0. Move it"):
+        rt.fit_svm(X, y, C=1.0, threshold=99)
+    with pytest.warns(rt.DegenerateModelWarning, match="label 1 .* make class_weight more even"):
+        rt.fit_socp_svm(X, y, class_weight={1: 1e9})
+
+
+def test_the_intercept_of_a_lone_plane_holds_the_threshold():
+    estimator = SOCPSVM(class_weight={1: 4.0}).fit(X, y)
+    values = X @ estimator.coef_[0] + estimator.intercept_
+    assert estimator.model_.threshold < 0 and np.allclose(values, estimator.decision_function(X))
+
+
+@pytest.mark.parametrize("threshold", [np.nan, np.inf, "high", [0.0, 1.0]])
+def test_a_bad_threshold_is_refused(threshold):
+    with pytest.raises(ValueError, match="threshold must be a finite number"):
+        rt.fit_tbsvm(X, y, threshold=threshold)
+
+
+def test_many_classes_need_a_threshold_for_each_or_class_weights():
+    with pytest.raises(ValueError, match="a number for each of the 3 classes"):
+        rt.fit_multiclass_twin_socp(*clouds(60, 3), threshold=0.5)
+    with pytest.raises(ValueError, match=r"needs two classes.*class_weight"):
+        SOCPSVM(threshold=0.5).fit(*clouds(60, 3))
