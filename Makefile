@@ -137,6 +137,9 @@ defaults: $(ENV) ## each estimator with no number given, beside logistic regress
 defaults-time: $(ENV) ## the time of those fits, beside a search of SVC and one logistic regression
 	$(EXPERIMENT) defaults_time $(ONLY)
 
+costs: $(ENV) ## those fits again, with class weights that favour one class five to one
+	$(EXPERIMENT) costs $(ONLY)
+
 skewed: $(ENV) ## the cone models against a class-weighted SVM, on sets with a rare class
 	$(EXPERIMENT) skewed $(ONLY)
 

@@ -39,7 +39,9 @@ def test_the_threshold_is_that_of_logistic_regression_on_the_scores():
     model = rt.fit_socp_svm(Z, z, eta=(0.4, 0.1))
     peer = LogisticRegression(C=1e9, tol=1e-9).fit(model.decision_function(Z)[:, None], z)
     expected = -(peer.intercept_[0] + np.log(5)) / peer.coef_[0, 0]
-    found = cheapest_threshold(model, weighted(check_data(Z, z), None, {1: 5.0}))
+    found = cheapest_threshold(
+        model.decision_function(Z), weighted(check_data(Z, z), None, {1: 5.0})
+    )
     assert found == pytest.approx(expected, rel=0.01)
 
 
@@ -49,10 +51,26 @@ def test_classes_that_lie_apart_still_have_their_threshold_moved_within_the_gap(
     assert model.threshold == pytest.approx(-np.log(2) / np.log(3), rel=0.02)  # odds of 3 to 1
 
 
-def test_a_score_that_points_the_wrong_way_gives_all_rows_to_the_heavy_class():
-    model = rt.fit_svm(X, 1 - y, C=1.0)
-    threshold = cheapest_threshold(model, weighted(check_data(X, y), None, {1: 2.0}))
-    assert -np.inf < threshold < model.decision_function(X).min()
+@pytest.mark.parametrize("scores", [X[:, 0] - X[:, 1], np.zeros(len(X))])
+def test_a_score_that_is_useless_or_worse_gives_all_rows_to_the_heavy_class(scores):
+    threshold = cheapest_threshold(scores, weighted(check_data(X, y), None, {1: 2.0}))
+    assert -np.inf < threshold < scores.min()
+
+
+@pytest.mark.filterwarnings("ignore::reftwin.DegenerateModelWarning")
+@pytest.mark.parametrize("name", ["svm", "socp_svm", "tbsvm"])
+def test_a_model_that_has_learnt_noise_by_heart_gives_new_rows_to_the_heavy_class(name):
+    noise = np.random.default_rng(0).normal(size=(1200, 300))
+    model = MODELS[name].function(noise[:200], y, class_weight={1: 4.0})
+    assert model.predict(noise[200:]).mean() > 0.95
+
+
+def test_with_many_rows_the_models_own_decision_values_place_the_threshold():
+    Z, z = clouds(1000)
+    model = rt.fit_twin_socp(Z, z, class_weight={1: 5.0})
+    own = model.decision_function(Z) + model.threshold
+    expected = cheapest_threshold(own, weighted(check_data(Z, z), None, {1: 5.0}))
+    assert model.threshold == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("name", MODELS)

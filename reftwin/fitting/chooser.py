@@ -7,6 +7,7 @@ cross-validation, and leaves the usual one only for another that is clearly bett
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,22 @@ _RANKS = (300, 100, 30)
 #: A label is in use if this share of some class gets it. A few stray rows do not make it so.
 _IN_USE = 0.25
 
+#: With fewer rows for each coefficient, a model is too sure of its own rows, and the held-out
+#: decision values place its threshold. With more, its own serve better than the folds' models'.
+_ROWS_A_COEFFICIENT = 10
+
+
+class _Attempt(NamedTuple):
+    """A candidate, and its decision values on the sample's rows as each was held out, or NaN."""
+
+    problem: Problem
+    held_out: Array
+
+
+class _Fitted(NamedTuple):
+    model: Model
+    attempt: _Attempt
+
 
 def leaves_a_choice(problem: Problem) -> bool:
     """Say whether a number of the model or of its kernel is left out."""
@@ -57,19 +74,23 @@ def choose(problem: Problem, solve: Callable[[Problem], Assembled]) -> Model:
     sample = _sample(problem, rows, weights)
     attempts = _best_first(problem, sample, to_range)
     best = next(attempts)
-    model = _first_of_use(chain([best], attempts), solve, sample.data)
-    if model is None:
-        return solve(best).diagnosed()
+    fitted = _first_of_use(chain([best], attempts), solve, sample.data)
+    if fitted is None:
+        return solve(best.problem).diagnosed()
+    model = fitted.model
     if not _needs_a_threshold(problem):
         return model
-    threshold = cheapest_threshold(model, sample.data)
+    scores = fitted.attempt.held_out
+    if len(rows) >= _ROWS_A_COEFFICIENT * model.w.shape[-1] or np.isnan(scores).any():
+        scores = model.decision_function(sample.data.X)
+    threshold = cheapest_threshold(scores, sample.data)
     model = replace(model, chosen=model.chosen | {"threshold": threshold})
     return with_threshold(model, threshold, problem.data)
 
 
 def _first_of_use(
-    attempts: Iterator[Problem], solve: Callable[[Problem], Assembled], sample: Data
-) -> Model | None:
+    attempts: Iterator[_Attempt], solve: Callable[[Problem], Assembled], sample: Data
+) -> _Fitted | None:
     """Return the first model that has no fault and uses two labels, or else that has no fault.
 
     What served on the folds can still collapse on all the rows, or be infeasible there.
@@ -77,13 +98,13 @@ def _first_of_use(
     one_sided = None
     for attempt in attempts:
         try:
-            assembled = solve(attempt)
+            assembled = solve(attempt.problem)
         except (InfeasibleError, RuntimeError):
             continue
         if not assembled.faults():
             if _uses_two_labels(assembled.model, sample):
-                return assembled.model
-            one_sided = one_sided or assembled.model
+                return _Fitted(assembled.model, attempt)
+            one_sided = one_sided or _Fitted(assembled.model, attempt)
         del assembled  # or its features would be held beside the next attempt's
     return one_sided
 
@@ -103,19 +124,21 @@ def _uses_two_labels(model: Model, sample: Data) -> bool:
     return bool((shares.max(axis=0).round(12) >= _IN_USE).sum() > 1)
 
 
-def _best_first(problem: Problem, sample: Problem, to_range: Scaling) -> Iterator[Problem]:
+def _best_first(problem: Problem, sample: Problem, to_range: Scaling) -> Iterator[_Attempt]:
     """Yield the problem with each scaling and each candidate, in the order to try them in."""
     scalers = _scalers(problem)
     count = len(sample.candidates())
     order: Integers = np.arange(len(scalers) * count)
+    held_out: Array = np.full(len(order), np.nan)
     if len(order) > 1 and np.bincount(sample.data.labels).min() >= _FOLDS:
-        correct = np.vstack([_cross_validate(sample, scaler) for scaler in scalers])
+        held_out = np.concatenate([_cross_validate(sample, scaler) for scaler in scalers])
+        correct = np.array([_correct(scores, sample.data) for scores in held_out])
         order = _ranking(correct, sample.data)
     for position in order:
         scaler = scalers[position // count]
         scaling = to_range if scaler is range_scaling else scaler(problem.data)
         scaled = replace(problem, data=replace(problem.data, scaling=scaling))
-        yield scaled.candidates()[position % count]
+        yield _Attempt(scaled.candidates()[position % count], held_out[position])
 
 
 def _within_memory(problem: Problem) -> Problem:
@@ -176,36 +199,41 @@ def _sample(problem: Problem, rows: Integers, weights: Array) -> Problem:
     return replace(sample, data=weighed, options=options)
 
 
-def _cross_validate(sample: Problem, scaler: Scaler) -> Mask:
-    """Return, for each candidate, which rows it labels correctly when they are held out."""
+def _cross_validate(sample: Problem, scaler: Scaler) -> Array:
+    """Return each candidate's decision values for each row, from the fold that holds it out."""
     fold = np.arange(len(sample.data.X)) % _FOLDS  # the rows are sorted by class and content
     parts = []
     for number in range(_FOLDS):
         train = sample.on_rows(np.flatnonzero(fold != number))
         train = replace(train, data=replace(train.data, scaling=scaler(train.data)))
-        parts.append(_correct(train, sample.data.subset(np.flatnonzero(fold == number))))
-    return np.hstack(parts)[:, fold.argsort(kind="stable").argsort()]
+        parts.append(_decision_values(train, sample.data.X[fold == number]))
+    return np.concatenate(parts, axis=1)[:, fold.argsort(kind="stable").argsort()]
 
 
-def _correct(train: Problem, test: Data) -> Mask:
-    """Return which test rows each candidate gets right. One that cannot be solved gets none."""
+def _decision_values(train: Problem, X: Array) -> Array:
+    """Return each candidate's decision values for these rows, or NaN if it cannot be solved."""
     formulation = train.formulation
     candidates = train.candidates()
     features = train.features()
-    correct = np.zeros((len(candidates), len(test.X)), dtype=bool)
+    shape = len(candidates), len(X), *formulation.score_shape(train.data)
+    scores = np.full(shape, np.nan)
     found = []
     for index in range(len(train.settings)):
         settings = [candidate.settings[index] for candidate in candidates]
         try:
             found.append(sweep_plane(formulation, features, index, settings, train.options.solver))
         except RuntimeError:  # the solver has run out of digits at this scaling
-            return correct
+            return scores
     for position, each in enumerate(zip(*found, strict=True)):
         planes = [plane for plane in each if plane is not None]
         if len(planes) == len(each):
-            model = assemble(formulation, features, planes)
-            correct[position] = class_numbers(model.decision_function(test.X)) == test.labels
-    return correct
+            scores[position] = assemble(formulation, features, planes).decision_function(X)
+    return scores
+
+
+def _correct(scores: Array, sample: Data) -> Mask:
+    solved = ~np.isnan(scores).reshape(len(scores), -1).any(axis=1)
+    return solved & (class_numbers(scores) == sample.labels)
 
 
 def _ranking(correct: Mask, sample: Data) -> Integers:

@@ -89,6 +89,10 @@ class Formulation:
         """Return the number of planes on these data."""
         return self.planes if isinstance(self.planes, int) else len(data.classes)
 
+    def score_shape(self, data: Data) -> tuple[int, ...]:
+        """Return the shape of one row's decision values: a number, or one for each class."""
+        return (len(data.classes),) if self.many_classes else ()
+
     @cached_property
     def keywords(self) -> dict[str, Parameter]:
         """Each name under which a number can be given: the parameters and their ratios."""

@@ -89,8 +89,8 @@ def check_problem(
     data = weighted(data, options.sample_weight, options.class_weight)
     settings = formulation.settings(numbers, data)
     if options.threshold is not None:
-        scores = len(data.classes) if formulation.many_classes else 1
-        options = replace(options, threshold=check_threshold(options.threshold, scores))
+        threshold = check_threshold(options.threshold, formulation.score_shape(data))
+        options = replace(options, threshold=threshold)
     problem = Problem(formulation, data, settings, formulation.check_options(options))
     if data.sample_weight is None or data.sample_weight.all():
         return problem

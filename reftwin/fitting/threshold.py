@@ -22,25 +22,24 @@ from .diagnosis import find_faults
 _LEAST_SLOPE = 1e-3
 
 
-def check_threshold(value: object, scores: int) -> float | Array:
-    """Return a threshold for a model that gives a row so many scores: one, or one a class."""
-    if scores == 1:
+def check_threshold(value: object, shape: tuple[int, ...]) -> float | Array:
+    """Return a threshold in the shape of one row's decision values."""
+    if not shape:
         return check_number("threshold", value, FINITE)
     entries = np.asarray(value, dtype=object)
-    if entries.shape != (scores,):
-        raise ValueError(f"threshold must have a number for each of the {scores} classes.")
+    if entries.shape != shape:
+        raise ValueError(f"threshold must have a number for each of the {shape[0]} classes.")
     return np.array([check_number("threshold", entry, FINITE) for entry in entries])
 
 
-def cheapest_threshold(model: Model, sample: Data) -> float | Array:
-    """Return the threshold that is best if an error costs the weight of its row.
+def cheapest_threshold(scores: Array, sample: Data) -> float | Array:
+    """Return the threshold that is best for these scores, if an error costs its row's weight.
 
     Suppose that class k, had all the same size, would have a probability in proportion to
     ``exp(slope * score_k + offset_k)``. Its size multiplies that, and the likeliest class wins.
     """
-    scores = model.decision_function(sample.X)
     table = np.c_[np.zeros(len(scores)), scores] if scores.ndim == 1 else scores
-    unit = table.std()
+    unit = table.std() or 1.0
     slope, offsets = _logistic_fit(table / unit, sample)
     each = -unit / slope * (offsets + np.log(sample.sizes))
     return float(each[1] - each[0]) if scores.ndim == 1 else each - each.min()

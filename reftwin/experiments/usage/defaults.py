@@ -21,6 +21,7 @@ from sklearn.svm import SVC
 import reftwin as rt
 from reftwin import estimators
 
+from ...arrays import Array, Labels
 from ..runs import Row
 from . import awkward
 
@@ -49,13 +50,19 @@ def untuned(method: str, kernel: str) -> BaseEstimator:
     return make_pipeline(StandardScaler(), peer.set_params(class_weight="balanced"))
 
 
+def load(dataset: str) -> tuple[Array, Labels]:
+    """Return the rows and labels of a plain or an awkward set, or a fifth of a large one."""
+    X, y = awkward.load_awkward(dataset) if dataset in awkward.NAMES else rt.load_dataset(dataset)
+    if len(y) <= MOST_ROWS:
+        return X, y
+    kept = rt.stratified_folds(y, FOLDS, SEED)[0][1]
+    return X[kept], y[kept]
+
+
 def work(dataset: str, method: str, kernel: str) -> list[Row]:
     """Return the mean balanced accuracy, and the number of folds in which a plane collapsed."""
     spoilt = dataset in awkward.NAMES
-    X, y = awkward.load_awkward(dataset) if spoilt else rt.load_dataset(dataset)
-    if len(y) > MOST_ROWS:
-        kept = rt.stratified_folds(y, FOLDS, SEED)[0][1]
-        X, y = X[kept], y[kept]
+    X, y = load(dataset)
     estimator = untuned(method, kernel)
     scores = []
     collapsed = 0
