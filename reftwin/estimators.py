@@ -13,6 +13,7 @@ the training rows. So one ratio is safe on every fold, where one ``eta`` or ``c`
 After a fit to two classes, ``model_`` is the `Model`, with its planes and duality gap, and
 ``arguments_`` holds the keywords that were given or chosen. More classes are fitted one against
 one: ``estimators_`` then has such an estimator for each pair, in the order (0, 1), (0, 2), ...
+Each pair chooses its own ``threshold``, so one can be given only for two classes.
 """
 
 from dataclasses import dataclass, replace

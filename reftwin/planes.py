@@ -157,7 +157,7 @@ class Model:
         The map that the fit chose for the columns, or ``None``. Every method applies it, and ``w``,
         ``b`` and ``basis`` are in its units.
     chosen
-        The keywords that the fit chose. With them and the caller's own, a fit on
+        The keywords that the fit chose. With them, and the rest of the caller's own, a fit on
         ``scaling(X)`` gives the same planes, and chooses nothing.
     columns
         The names of the training columns, or ``None``. A DataFrame's are matched to them by name.
@@ -275,6 +275,8 @@ class Model:
         ]
         if self.residual_trace is not None:
             parts[-1] += f" for the low-rank problem, residual_trace={self.residual_trace:.1e}"
+        if np.any(self.threshold) and "threshold" not in self.chosen:
+            parts.append(f"threshold={_rounded(self.threshold)}")
         if self.chosen:
             shown = (f"{name}={_rounded(value)}" for name, value in self.chosen.items())
             parts.append(f"chosen: {', '.join(shown)}")

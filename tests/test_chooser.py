@@ -96,7 +96,7 @@ def test_weights_are_copies_in_the_choice_too(name):
         ("socp_svm", {"eta": 0.1}, False, ""),
         ("svm", {}, True, "C class_weight"),
         ("svm", {"class_weight": {True: 2.0}}, True, "C"),  # which evens the sizes out
-        ("svm", {"class_weight": {True: 4.0}}, True, "C threshold"),
+        ("svm", {"class_weight": {True: 4.0}}, True, "C class_weight threshold"),
         ("svm", {"C": 1.0, "kernel": rt.Gaussian()}, False, "kernel"),
         ("socp_svm", {"eta": 0.1, "kernel": rt.Gaussian()}, True, "kernel"),
         ("pin_svm", {"tau": 0.1}, True, "C class_weight"),

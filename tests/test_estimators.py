@@ -133,10 +133,10 @@ def test_many_classes_with_weights_are_those_of_svc():
     assert ours.decision_function(rows).shape == (150, 3)
 
 
-def test_each_pair_keeps_the_callers_class_weights_and_is_not_balanced_again():
+def test_only_the_pairs_with_a_weighted_class_move_their_thresholds():
     rows, labels = rt.load_dataset("iris")
-    untouched = SVM(class_weight={labels[-1]: 0.01}).fit(rows, labels)
-    assert all("class_weight" not in pair.model_.chosen for pair in untouched.estimators_)
+    pairs = SVM(class_weight={labels[-1]: 0.2}).fit(rows, labels).estimators_
+    assert np.sign([pair.model_.threshold for pair in pairs]).tolist() == [0, 1, 1]
 
 
 def test_a_second_fit_leaves_nothing_of_the_first():

@@ -132,6 +132,11 @@ def test_a_row_of_weight_zero_takes_its_radius_and_its_landmark_with_it():
         fit("tbsvm", X, y, sample_weight=np.arange(60) >= 20, **marks)
 
 
+def test_chosen_landmarks_have_the_callers_row_numbers_when_rows_are_dropped():
+    model = rt.fit_lstsvm(X, y, kernel=rt.Gaussian(), landmarks=15, sample_weight=COPIES)
+    assert np.array_equal(model.scaling(X)[model.chosen["landmarks"]], model.basis)
+
+
 def test_a_bad_entry_keeps_its_row_number_when_rows_are_dropped():
     bad = X.copy()
     bad[59, 1] = np.nan
@@ -168,6 +173,7 @@ def test_weighted_moments_are_numpys_in_any_chunks(rows):
         ({"sample_weight": 1 * y}, "Every weight in the class False is zero"),
         ({"class_weight": {True: 0}}, "Every weight in the class True is zero"),
         ({"class_weight": {True: -1}}, r"class_weight\[True\] must be .* at least 0"),
+        ({"class_weight": {True: 1e300}}, "give each class a weight from 1e-30 to 1e"),
         ({"class_weight": {"yes": 2}}, "the label 'yes': use those of y"),
         ({"class_weight": [1, 2]}, '"balanced" or a dictionary'),
     ],

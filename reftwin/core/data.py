@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array, Integers, Labels
 from .inputs import (
+    LARGEST_WEIGHT,
     Columns,
     as_table,
     check_labels,
@@ -133,7 +134,13 @@ def _class_factors(class_weight: ClassWeight, data: Data) -> Array:
     if unknown := [label for label in class_weight if label not in labels]:
         raise ValueError(f"class_weight has the label {unknown[0]!r}: use those of y, {labels}.")
     given = {f"class_weight[{label!r}]": class_weight.get(label, 1.0) for label in labels}
-    return np.array([check_number(name, value, NOT_NEGATIVE) for name, value in given.items()])
+    factors = np.array([check_number(name, value, NOT_NEGATIVE) for name, value in given.items()])
+    if (np.abs(np.log(factors[factors > 0])) > np.log(LARGEST_WEIGHT)).any():
+        raise ValueError(
+            f"class_weight is {class_weight}: give each class a weight from "
+            f"{1 / LARGEST_WEIGHT:g} to {LARGEST_WEIGHT:g}."
+        )
+    return factors
 
 
 def _check_every_class_counts(data: Data) -> None:

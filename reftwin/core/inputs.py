@@ -13,7 +13,7 @@ from ..arrays import Array, Integers, Labels, Table
 _LARGEST_ENTRY = 1e75
 
 #: The weights of rows, apart from 0, lie within this factor of 1, for the same reason.
-_LARGEST_WEIGHT = 1e30
+LARGEST_WEIGHT = 1e30
 
 #: The names of a DataFrame's columns; ``None`` for a table that has none.
 Columns = tuple[Hashable, ...] | None
@@ -118,11 +118,11 @@ def check_weights(sample_weight: ArrayLike, rows: int) -> Array:
         raise ValueError(
             f"sample_weight has shape {weights.shape}: give one weight for each of the {rows} rows."
         )
-    in_range = (weights >= 1 / _LARGEST_WEIGHT) & (weights <= _LARGEST_WEIGHT)
+    in_range = (weights >= 1 / LARGEST_WEIGHT) & (weights <= LARGEST_WEIGHT)
     if len(bad := np.flatnonzero(~in_range & (weights != 0))):
         raise ValueError(
             f"sample_weight is {weights[bad[0]]:g} in row {bad[0]} (counted from 0): give each row "
-            f"a weight from {1 / _LARGEST_WEIGHT:g} to {_LARGEST_WEIGHT:g}, or 0 to drop it."
+            f"a weight from {1 / LARGEST_WEIGHT:g} to {LARGEST_WEIGHT:g}, or 0 to drop it."
         )
     return weights
 

@@ -207,7 +207,8 @@ def class_moments(
     the result to `fit_twin_socp_from_moments` or `fit_socp_svm_from_moments`. For a kernel model,
     give every chunk the same ``features``, from `fit_feature_map`.
 
-    The weights are as in `fit_svm`, but a class whose rows all weigh 0 is simply not in the chunk.
+    The weights count copies, as in `fit_svm`, but a class whose rows all weigh 0 is simply not in
+    the chunk, and no fit from moments chooses a threshold.
     ``"balanced"`` evens out the classes of this chunk alone: for several, give a dictionary.
 
     Returns

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from ..arrays import Array
 from ..core.errors import SILENT
 from ..core.features import Features
 from ..planes import Model, Plane
 from .diagnosis import Fault, find_faults, warn_of
 from .formulation import Formulation, Solved
 from .parameter import Numbers
+from .threshold import with_threshold
 
 
 def assemble(
@@ -57,8 +61,9 @@ class Assembled:
         """Return the ways in which the model is useless on the training rows."""
         return find_faults(self._examined, self.features.data)
 
-    def diagnosed(self) -> Model:
-        """Return the model, after a warning for each of its faults."""
+    def diagnosed(self, threshold: float | Array | None = None) -> Model:
+        """Return the model with this threshold, after a warning for each of its faults."""
         for fault in [] if SILENT.get() else self.faults():
-            warn_of(fault, self.model, self.solved[fault.plane].remedy, self.features.data)
-        return self.model
+            if fault.flat or threshold is None or not np.any(threshold):
+                warn_of(fault, self.model, self.solved[fault.plane].remedy, self.features.data)
+        return with_threshold(self.model, threshold, self.features.data)

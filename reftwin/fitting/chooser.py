@@ -65,8 +65,21 @@ def _lacks_a_number(problem: Problem) -> bool:
     return any(each.name not in problem.settings[0] for each in problem.formulation.parameters)
 
 
-def choose(problem: Problem, solve: Callable[[Problem], Assembled]) -> Model:
-    """Return the best candidate that is of use. If none is, the best one says what is wrong."""
+def needs_a_threshold(problem: Problem) -> bool:
+    """Say whether the class weights favour a class, in a fit that chooses a number of the model."""
+    options = problem.options
+    sizes = problem.data.sizes
+    favours = options.class_weight is not None and bool(np.ptp(sizes) > RTOL * sizes.max())
+    return favours and options.threshold is None and _lacks_a_number(problem)
+
+
+def choose(
+    problem: Problem, solve: Callable[[Problem], Assembled], favoured: Array | None = None
+) -> Model:
+    """Return the best candidate that is of use. If none is, the best one says what is wrong.
+
+    ``favoured`` has the weighted sizes of the classes, if the threshold is to be chosen for them.
+    """
     problem = _within_memory(problem.with_usual_weights())
     to_range = range_scaling(problem.data)
     rows, weights = distinct_rows(problem.data, to_range.half_range)
@@ -76,14 +89,14 @@ def choose(problem: Problem, solve: Callable[[Problem], Assembled]) -> Model:
     best = next(attempts)
     fitted = _first_of_use(chain([best], attempts), solve, sample.data)
     if fitted is None:
-        return solve(best.problem).diagnosed()
+        return solve(best.problem).diagnosed(problem.options.threshold)
     model = fitted.model
-    if not _needs_a_threshold(problem):
-        return model
+    if favoured is None:
+        return with_threshold(model, problem.options.threshold, problem.data)
     scores = fitted.attempt.held_out
     if len(rows) >= _ROWS_A_COEFFICIENT * model.w.shape[-1] or np.isnan(scores).any():
         scores = model.decision_function(sample.data.X)
-    threshold = cheapest_threshold(scores, sample.data)
+    threshold = cheapest_threshold(scores, sample.data, favoured)
     model = replace(model, chosen=model.chosen | {"threshold": threshold})
     return with_threshold(model, threshold, problem.data)
 
@@ -107,14 +120,6 @@ def _first_of_use(
             one_sided = one_sided or _Fitted(assembled.model, attempt)
         del assembled  # or its features would be held beside the next attempt's
     return one_sided
-
-
-def _needs_a_threshold(problem: Problem) -> bool:
-    """Say whether the caller favours a class, which the chosen numbers would not."""
-    options = problem.options
-    sizes = problem.data.sizes
-    favours = options.class_weight is not None and bool(np.ptp(sizes) > RTOL * sizes.max())
-    return favours and options.threshold is None and _lacks_a_number(problem)
 
 
 def _uses_two_labels(model: Model, sample: Data) -> bool:

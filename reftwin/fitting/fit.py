@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.features import Features
@@ -9,13 +10,12 @@ from ..core.moments import ClassMoments
 from ..core.options import Options
 from ..planes import Model
 from .assembly import Assembled
-from .chooser import choose, leaves_a_choice
+from .chooser import choose, leaves_a_choice, needs_a_threshold
 from .diagnosis import naming_dwarfing_column
 from .formulation import Formulation
 from .parameter import Numbers
 from .problem import Problem, check_problem
 from .ratios import without_ratios
-from .threshold import with_threshold
 
 
 def fit(
@@ -23,11 +23,16 @@ def fit(
 ) -> Model:
     """Check the input, choose what it leaves open, solve each plane, and diagnose the model."""
     asked = check_problem(formulation, X, y, numbers, options)
-    if leaves_a_choice(asked):
-        model = choose(asked, lambda attempt: _solve(asked, attempt, attempt.features()))
-    else:
-        model = _solve(asked, asked, asked.features()).diagnosed()
-    return with_threshold(model, asked.options.threshold, asked.data)
+    if not leaves_a_choice(asked):
+        return _solve(asked, asked, asked.features()).diagnosed(asked.options.threshold)
+
+    def solve(attempt: Problem) -> Assembled:
+        return _solve(asked, attempt, attempt.features())
+
+    if not needs_a_threshold(asked):
+        return choose(asked, solve)
+    even = check_problem(formulation, X, y, numbers, replace(options, class_weight="balanced"))
+    return choose(even, solve, favoured=asked.data.sizes)
 
 
 def fit_usual(
@@ -36,8 +41,7 @@ def fit_usual(
     """Do as `fit` does, but on X as it is, with the first candidate for a number left out."""
     asked = check_problem(formulation, X, y, numbers, options)
     usual = asked.with_usual_weights().candidates()[0]
-    model = _solve(asked, usual, usual.features()).diagnosed()
-    return with_threshold(model, asked.options.threshold, asked.data)
+    return _solve(asked, usual, usual.features()).diagnosed(asked.options.threshold)
 
 
 def fit_from_moments(
@@ -81,4 +85,7 @@ def _solve(asked: Problem, problem: Problem, features: Features) -> Assembled:
     for name, used in vars(replace(problem.options, kernel=features.kernel)).items():
         if used is not getattr(asked.options, name):
             chosen[name] = used
+    if "landmarks" in chosen and asked.options.sample_weight is not None:
+        kept = np.flatnonzero(asked.options.sample_weight)  # the caller counts the dropped rows too
+        chosen["landmarks"] = kept[np.asarray(chosen["landmarks"])]
     return Assembled(formulation, features, solved, chosen)

@@ -1,7 +1,7 @@
 """The score above which a row gets class 1: given, or placed where the weighted errors are least.
 
-An untuned model treats the classes alike, and some problems hold no class sizes at all. So it is
-the threshold that makes a heavy class win the doubtful rows.
+Some problems hold no class sizes, and others collapse when one class weighs much more. So an
+untuned fit balances the classes, and makes a heavy one win the doubtful rows by a threshold.
 """
 
 from dataclasses import replace
@@ -32,8 +32,8 @@ def check_threshold(value: object, shape: tuple[int, ...]) -> float | Array:
     return np.array([check_number("threshold", entry, FINITE) for entry in entries])
 
 
-def cheapest_threshold(scores: Array, sample: Data) -> float | Array:
-    """Return the threshold that is best for these scores, if an error costs its row's weight.
+def cheapest_threshold(scores: Array, sample: Data, sizes: Array) -> float | Array:
+    """Return the threshold with the fewest errors, if the classes have these weighted sizes.
 
     Suppose that class k, had all the same size, would have a probability in proportion to
     ``exp(slope * score_k + offset_k)``. Its size multiplies that, and the likeliest class wins.
@@ -41,7 +41,7 @@ def cheapest_threshold(scores: Array, sample: Data) -> float | Array:
     table = np.c_[np.zeros(len(scores)), scores] if scores.ndim == 1 else scores
     unit = table.std() or 1.0
     slope, offsets = _logistic_fit(table / unit, sample)
-    each = -unit / slope * (offsets + np.log(sample.sizes))
+    each = -unit / slope * (offsets + np.log(sizes))
     return float(each[1] - each[0]) if scores.ndim == 1 else each - each.min()
 
 
@@ -49,9 +49,10 @@ def _logistic_fit(table: Array, sample: Data) -> tuple[float, Array]:
     """Return the likeliest slope and offsets, with the same weight on each class."""
     classes = table.shape[1]
     shares = sample.weights / sample.sizes[sample.labels]
-    counts = np.bincount(sample.labels)[sample.labels, None]
-    # Laplace's rule of succession leaves each label a doubt, so that the slope stays finite.
-    targets = (counts * np.eye(classes)[sample.labels] + 1) / (counts + classes)
+    # Laplace's rule of succession leaves each label a doubt, so that the slope stays finite. All
+    # classes share one count of rows, the harmonic mean, or the doubt would fall on a small one.
+    count = 1 / np.mean(1 / np.bincount(sample.labels))
+    targets = (count * np.eye(classes)[sample.labels] + 1) / (count + classes)
 
     def loss(x: Array) -> tuple[float, Array]:
         logs = log_softmax(x[0] * table + x[1:], axis=1)
@@ -67,12 +68,14 @@ def _logistic_fit(table: Array, sample: Data) -> tuple[float, Array]:
 
 def with_threshold(model: Model, threshold: float | Array | None, data: Data) -> Model:
     """Return the model with this threshold, and warn if all the rows then get one label."""
-    if threshold is None:
+    if threshold is None or not np.any(threshold):
         return model
     model = replace(model, threshold=threshold)
     for fault in [] if SILENT.get() else find_faults(model, data):
         if not fault.flat:
-            remedy = "Move it towards 0 or, if it was chosen, make class_weight more even."
-            message = f"{fault.text} at threshold = {np.round(threshold, 6)}. {remedy}"
-            warn(message, DegenerateModelWarning)
+            warn(
+                f"{fault.text} at threshold = {np.round(threshold, 6)}. Put it among the decision "
+                "values of the fit without it or, if it was chosen, make class_weight more even.",
+                DegenerateModelWarning,
+            )
     return model

@@ -202,7 +202,8 @@ def fit_socp_svm(
     ----------
     X, y, rank, max_gb, sample_weight, class_weight, threshold
         As in `fit_svm`. With a ``rank``, or with no kernel, the rows are read in blocks. The
-        problem holds no sizes, so ``class_weight`` acts only through a chosen ``threshold``.
+        problem holds no sizes, so with ``eta`` given ``class_weight`` moves nothing: to favour a
+        class then, raise its rate or pass a ``threshold``.
     eta
         The rates (η1, η2), between 0 and 1. Any distribution with the mean and covariance of
         class k has a share of at least ηk beyond the margin. Rates above

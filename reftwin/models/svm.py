@@ -293,7 +293,8 @@ def fit_svm(
     class_weight
         A dictionary from labels to factors on their rows' weights, or ``"balanced"`` for the
         factors that make the classes the same size. If they leave the sizes uneven, and a number
-        of the model is left out, the fit also chooses the ``threshold``.
+        of the model and ``threshold`` are left out, the fit balances the classes and chooses the
+        threshold for those sizes.
     threshold
         The decision value above which a row gets ``classes[1]``, in place of 0. It moves no plane,
         and ``decision_function`` subtracts it.

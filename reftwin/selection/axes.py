@@ -97,7 +97,8 @@ def read_grid(method: Method, grid: Keywords, tied: bool) -> Grid:
     _check_names(method, lists)
     _check_call(method, lists)
     formulation = method.formulation
-    if formulation is None or not method.by_name or formulation.many_classes or not lists:
+    whole_fits = not method.by_name or method.is_untuned(lists)
+    if formulation is None or formulation.many_classes or whole_fits:
         return Grid(method, [Axis(key, values) for key, values in lists.items()], [])
     if any(map(np.ndim, lists.get("landmarks", []))):
         raise ValueError("In a grid, landmarks must be counts: each fold has its own rows.")

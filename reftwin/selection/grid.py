@@ -121,7 +121,7 @@ def grid_search(
     grid
         A list of values, or one value, for any of the model's parameters. For the others, our
         names and ``fit_`` functions take their first candidate, and our estimators validate. An
-        empty grid means the untuned fit.
+        empty grid means the untuned fit, and so does ``class_weight`` with no number of the model.
         ``"sigma"`` gives a Gaussian ``kernel``, unless the model has a ``sigma`` of its own.
         It, ``"eta_ratio"`` and ``"c_ratio"`` mean what they mean in `reftwin.estimators`.
     folds, seed

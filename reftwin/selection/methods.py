@@ -1,6 +1,6 @@
 """What a search can tune: one of our models by name, a function, or an estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
@@ -59,6 +59,14 @@ class Method:
         """Whether it is one of scikit-learn's kind."""
         return hasattr(self.model, "__sklearn_clone__")
 
+    def is_untuned(self, names: Collection[str]) -> bool:
+        """Say whether a grid of these names means the untuned fit, and not its first candidate.
+
+        An empty one does. So do class weights with no number of the model, for their threshold.
+        """
+        numbers = self.formulation.keywords if self.formulation else {}
+        return not names or ("class_weight" in names and numbers.keys().isdisjoint(names))
+
     def parameter_names(self) -> list[str]:
         """Return the keywords that the model itself takes. ``"**"`` stands for any."""
         if self.is_estimator:
@@ -87,7 +95,7 @@ class Method:
     def fit(self, X: Rows, y: Labels, keywords: Keywords) -> Fitted:
         """Call a function, or fit a fresh copy of an estimator. Either gets a copy of the data."""
         if self.formulation and not self.is_estimator:
-            route = fit_usual if keywords else fit  # an empty grid is untuned
+            route = fit if self.is_untuned(keywords) else fit_usual
             return route(self.formulation, X, y, *split_keywords(keywords))
         if "sigma" in keywords and "sigma" not in self.parameter_names():
             keywords = with_kernel(keywords)
