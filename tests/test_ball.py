@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq
 
 from reftwin.solvers import ball
+from reftwin.solvers import tridiagonal as secular
 
 KAPPAS = [0.05, 0.5, 2.0, 30.0]
 
@@ -183,7 +184,8 @@ def test_a_singular_value_that_is_only_rounding_leads_nowhere():
 
 def test_a_root_that_has_not_settled_is_left_to_the_svd(monkeypatch):
     g, W = problem(2, 8, 8)
-    monkeypatch.setattr(ball, "_STEPS", 1)
+    monkeypatch.setattr(secular, "_STEPS", 1)
+    monkeypatch.setattr(secular, "_ROUGH_STEPS", 0)
     assert_allclose(tridiagonal(g, W, KAPPAS[:3])[0], ball.by_svd(g, W, KAPPAS[:3]).z, atol=1e-11)
 
 

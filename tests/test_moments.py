@@ -126,3 +126,10 @@ def test_the_memory_of_a_streamed_fit_does_not_grow_with_the_stream():
 def test_a_list_of_chunks_is_refused_with_the_remedy(fit):
     with pytest.raises(ValueError, match="sum of several"):
         fit([rt.class_moments([[0], [1]], [0, 1])])
+
+
+def test_a_scaling_is_fitted_on_every_block_and_without_a_copy_of_the_rows():
+    X = np.random.default_rng(0).normal(size=(50_000, 20))
+    scaled = rt.fit_scaling(X)(X)
+    assert_allclose([scaled.min(axis=0), scaled.max(axis=0)], np.outer([-1, 1], np.ones(20)))
+    assert peak_bytes(lambda: rt.fit_scaling(X)) < X.nbytes / 10

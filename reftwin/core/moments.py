@@ -71,28 +71,28 @@ def _moments(data: Data, rows: Integers, features: FeatureMap | None) -> Moments
     def read(part: Integers) -> Array:  # either way a copy, which may be overwritten
         return data.rows(part) if features is None else features(data.rows(part))
 
-    # Sums are taken about the mean of one row in `step`. However large the true mean is, that is
-    # within √step standard deviations of it, and as a rule far nearer.
-    step = max(32, m // BLOCK)
-    sample = read(rows[::step])
-    origin = sample.sum(axis=0) / len(sample)
+    # Sums are taken about the mean of the first block. However large the true mean is, that is
+    # within √(m / step) standard deviations of it, and as a rule far nearer.
+    step = max(BLOCK, n)
+    block = read(rows[:step])
+    roots = np.ones(len(block))  # of the weights
+    origin = roots @ block / len(block)
     if m <= n:  # the centred rows are the narrowest factor
         shares = data.weights[rows] / count
-        S = read(rows)
-        S -= origin
-        shift = shares @ S
-        S -= shift
-        S *= np.sqrt(shares)[:, None]
-        return Moments(count, origin + shift, S.T)
-    if m > BLOCK and (np.abs(origin) <= 4 * sample.std(axis=0)).all():
+        block -= origin
+        shift = shares @ block
+        block -= shift
+        block *= np.sqrt(shares)[:, None]
+        return Moments(count, origin + shift, block.T)
+    if m > step and (np.abs(origin) <= 4 * block[::8].std(axis=0)).all():
         origin = np.zeros(n)  # this costs four bits, and saves subtracting it from every row
     moved = origin.any()
     total = np.zeros(n)
     scatter = np.zeros((n, n))
-    roots = np.ones(min(m, BLOCK))  # of the weights
-    for start in range(0, m, BLOCK):
-        part = rows[start : start + BLOCK]
-        block = read(part)
+    for start in range(0, m, step):
+        part = rows[start : start + step]
+        if start:
+            block = read(part)
         if moved:
             block -= origin
         if weights is not None:
@@ -110,7 +110,7 @@ def square_root(covariance: Array) -> Array:
     It is the pivoted Cholesky factor of the correlation matrix, so the rank that it finds does
     not depend on the units of the features.
     """
-    spread = np.sqrt(covariance.diagonal().clip(0))
+    spread = np.sqrt(np.maximum(covariance.diagonal(), 0.0))
     unit = np.where(spread > 0, spread, 1.0)
     L, pivots, rank, _ = dpstrf(covariance / unit / unit[:, None], lower=True)
     order = pivots.argsort()

@@ -1,5 +1,6 @@
 """A change of each column's origin and unit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from .inputs import Columns, by_name, check_rows, column_names
+
+#: A pass copies this many rows at a time.
+_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,17 @@ class Scaling:
         return scaled
 
 
+def column_ranges(blocks: Iterable[Array]) -> tuple[Array, Array]:
+    """Return the least and the largest entry of each column, over these blocks of rows."""
+    turned = map(np.asfortranarray, blocks)  # whose columns are read far quicker
+    first = next(turned)
+    low, high = first.min(axis=0), first.max(axis=0)
+    for rows in turned:
+        low = np.minimum(low, rows.min(axis=0))
+        high = np.maximum(high, rows.max(axis=0))
+    return low, high
+
+
 def fit_scaling(X: ArrayLike) -> Scaling:
     """Find the map that takes each column of these rows to [-1, 1].
 
@@ -68,5 +83,5 @@ def fit_scaling(X: ArrayLike) -> Scaling:
     rows = check_rows(X)
     if not len(rows):
         raise ValueError("X has no rows: pass the training rows.")
-    low, high = rows.min(axis=0), rows.max(axis=0)
+    low, high = column_ranges(rows[start : start + _ROWS] for start in range(0, len(rows), _ROWS))
     return Scaling((low + high) / 2, (high - low) / 2, column_names(X))

@@ -8,17 +8,12 @@ import numpy as np
 from ..arrays import EPS, Array, Integers
 from ..kernels import Gaussian, Kernel
 from .data import Data
-from .scaling import Scaling
+from .scaling import Scaling, column_ranges
 
 
 def range_scaling(data: Data) -> Scaling:
     """Return the map that takes each column to [-1, 1]."""
-    low = np.full(data.X.shape[1], np.inf)
-    high = -low
-    for block in data.blocks():
-        rows = np.asfortranarray(data.rows(block))  # its columns are read far quicker
-        low = np.minimum(low, rows.min(axis=0))
-        high = np.maximum(high, rows.max(axis=0))
+    low, high = column_ranges(map(data.rows, data.blocks()))
     return _scaling((low + high) / 2, (high - low) / 2, data)
 
 

@@ -1,6 +1,6 @@
 """Twin SOCP-SVM. Its mathematics is in `twin_socp_ball`."""
 
-from itertools import product
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,11 +60,12 @@ def _sweep(features: Features, index: int, *, theta: list[float], eta: list[floa
     least = least_theta(near)
     rates = grouped(theta, eta)
     tables = grouped([(tuple(etas), ridge < least) for ridge, etas in rates.items()], rates)
-    found: dict[tuple[float, float], Plane] = {}
+    found: dict[float, Iterator[Plane]] = {}
     for (etas, _), thetas in tables.items():
         planes = solve_table(near, far, thetas, [kappa_of(rate) for rate in etas])
-        found.update(zip(product(thetas, etas), planes, strict=True))
-    return [found[setting] for setting in zip(theta, eta, strict=True)]
+        for row, ridge in enumerate(thetas):
+            found[ridge] = iter(planes[row * len(etas) : (row + 1) * len(etas)])
+    return [next(found[ridge]) for ridge in theta]
 
 
 def _candidates(data: Data, index: int, given: Setting) -> Candidates:

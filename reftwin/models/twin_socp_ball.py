@@ -79,7 +79,7 @@ def _from_shrunk_mean(z: Array, near: Moments, theta: float | Array) -> Array:
 
 def _squares(rows: Array) -> Array:
     """Return the squared length of each row, as a column."""
-    return np.add.reduce(rows * rows, axis=1, keepdims=True)
+    return (rows[:, None] @ rows[:, :, None])[:, 0]
 
 
 def dual_problem(near: Moments, far: Moments, theta: float) -> Dual:

@@ -8,9 +8,8 @@ identity, ``θ (H'H + θI)⁻¹ = I - H'(HH' + θI)⁻¹H``, and that has square
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.linalg import norm
 from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtrs
+from scipy.linalg.lapack import dsyev, dtrtrs
 
 from ..arrays import Array, Integers
 from ..core.moments import Moments
@@ -23,7 +22,7 @@ _SAFE = 4e8
 
 def least_theta(near: Moments) -> float:
     """Return the smallest θ that the rounding of ``HH'`` leaves intact."""
-    return near.count * float(norm(near.S) ** 2 + near.mean @ near.mean + 1) / _SAFE
+    return near.count * float(np.vdot(near.S, near.S) + near.mean @ near.mean + 1) / _SAFE
 
 
 def whitening(near: Moments, thetas: Sequence[float]) -> tuple[Product, Product]:
@@ -38,7 +37,7 @@ def whitening(near: Moments, thetas: Sequence[float]) -> tuple[Product, Product]
     H *= np.sqrt(near.count)
     roots = np.sqrt(thetas)[:, None]
     if H.shape[1] <= SMALL + 1:  # with few columns, T is the eigenvectors of H'H, rescaled
-        values, vectors = np.linalg.eigh(H.T @ H)
+        values, vectors, _ = dsyev(H.T @ H, lower=True)
         V = vectors[:-1]
         scale = 1 / np.sqrt(values + roots**2)
         return lambda x, which: x @ V * scale[which], lambda x, which: x * scale[which] @ V.T

@@ -115,8 +115,9 @@ def _score_pairs(
         features = problem.features()
     solved = []
     for index, plane in enumerate(planes):
-        settings = [given[index] | setting for setting in plane.settings]
+        settings = plane.settings
         if len(settings[0]) < len(formulation.parameters):
+            settings = [given[index] | each for each in settings]
             settings = [formulation.completions(data, index, each)[0] for each in settings]
         solve = partial(sweep_plane, formulation, features, index, solver=problem.options.solver)
         solved.append(_solve_or_skip(solve, settings, keywords, search.keep_going))

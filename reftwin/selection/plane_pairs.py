@@ -27,6 +27,13 @@ class Sides(NamedTuple):
     left: Array
     right: Array
 
+    def rows_in_class_1(self, i: Integers, j: Integers) -> Integers:
+        """Return how many of these rows, which are at most 255, each pair puts in class 1."""
+        if np.broadcast(i, j).size < len(self.left) * len(self.right):
+            return np.einsum("...i->...", (self.left[i] < self.right[j]).view(np.uint8))
+        labels = self.left.T.copy()[:, :, None] < self.right.T.copy()[:, None]  # of all pairs
+        return labels.view(np.uint8).sum(axis=0, dtype=np.uint8).take(len(self.right) * i + j)
+
     def use_both_labels(self, i: Integers, j: Integers) -> Mask:
         """Mark the pairs that give both labels to just two rows: the best row of each plane."""
         one = self.left.argmin(axis=1)[i]
@@ -105,8 +112,7 @@ class PlanePairs:
         chosen = np.zeros(np.broadcast(i, j).shape, dtype=int)
         step = min(_BLOCK, 1 + 2**22 // (1 + chosen.size))  # a block's labels fit in 4 MB
         for f in self._surfaces(X, step):
-            left, right = self._sides(f)
-            chosen += np.einsum("...i->...", (left[i] < right[j]).view(np.uint8))
+            chosen += self._sides(f).rows_in_class_1(i, j)
         return chosen
 
     def marks(self, X: Array, i: Integers, j: Integers) -> Marks:

@@ -19,10 +19,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.lapack import dormqr, dposv, dpttrf, dpttrs, dsytrd, dtrtrs
+from scipy.linalg.blas import dsyrk
+from scipy.linalg.lapack import dormqr, dposv, dsytrd, dtrtrs
 from scipy.optimize import brentq
 
-from ..arrays import Array, Integers, Mask
+from ..arrays import Array, Integers
+from .tridiagonal import unit_solutions
 
 #: Multiplies each row of an array by the matrix of its own problem, given the problems' numbers.
 Product = Callable[[Array, Integers], Array]
@@ -125,60 +127,28 @@ def _by_cholesky(g: Array, W: Array, kappa: float) -> Nearest | None:
 def by_tridiagonal(g: Array, W: Array, kappas: Sequence[float]) -> Nearest:
     """Solve a stack of small problems; each array, the result's too, has a first axis for them.
 
-    A rotation ``Q`` makes ``W'W`` tridiagonal and turns ``W'g`` onto the first axis. One step
-    towards the root, for all problems and all κ, is then one long tridiagonal system.
+    A rotation ``Q`` makes ``W'W`` tridiagonal and turns ``W'g`` onto the first axis. LAPACK finds
+    it as it makes the Gram matrix of ``[g W]`` tridiagonal, and it serves every κ.
     """
     if W.shape[2] < 2:  # there is nothing to rotate
         each = [by_svd(centre, shape, kappas) for centre, shape in zip(g, W, strict=True)]
         return Nearest(np.array([one.z for one in each]), np.array([one.u for one in each]))
-    kappa = np.array(kappas)
     both = np.concatenate([g[:, None], W.swapaxes(1, 2)], axis=1)
-    grams = both @ both.swapaxes(1, 2)
-    reduced = [dsytrd(gram.T, lower=True, overwrite_a=True) for gram in grams]
-    packed, diagonal, beside, tau, _ = zip(*reduced, strict=True)
-    p, found = _tridiagonal_roots(np.array(diagonal), np.array(beside), kappa)
-    rotations = zip(packed, tau, -p, strict=True)  # LAPACK keeps each Q as reflections
-    u = np.array([dormqr("L", "N", Q[1:, :-1], t, x.T, len(x))[0].T for Q, t, x in rotations])
-    z = g[:, None] + kappa[:, None] * u @ both[:, 1:]
-    for i in np.flatnonzero(~found.all(axis=1)):
+    grams = (dsyrk(1.0, rows.T, trans=True, lower=True) for rows in both)
+    reduced = [dsytrd(gram, lower=True, overwrite_a=True) for gram in grams]
+    packed, diagonals, besides, tau, _ = zip(*reduced, strict=True)
+    diagonal = np.array(diagonals)[:, 1:].repeat(len(kappas), axis=0)  # for each problem and κ
+    beside = np.array(besides).repeat(len(kappas), axis=0)
+    kappa = np.array([*kappas] * len(g))
+    least = _LEAST_ROOT * diagonal.sum(axis=1)
+    p, found = unit_solutions(diagonal, beside[:, 1:], beside[:, 0] / kappa, least)
+    u = -p.reshape(len(g), len(kappas), -1)
+    for Q, factors, rows in zip(packed, tau, u, strict=True):  # LAPACK keeps each Q as reflections
+        dormqr("L", "N", Q[1:, :-1], factors, rows.T, len(rows), overwrite_c=True)
+    z = g[:, None] + kappa.reshape(len(g), -1, 1) * u @ both[:, 1:]
+    for i in set(np.flatnonzero(~found) // len(kappas)):
         z[i], u[i] = by_svd(g[i], W[i], kappas)
     return Nearest(z, u)
-
-
-@np.errstate(invalid="ignore")  # p = 0 gives a step of NaN, which fmax drops
-def _tridiagonal_roots(diagonal: Array, beside: Array, kappa: Array) -> tuple[Array, Mask]:
-    """Seek the unit vectors ``p`` with ``(T + γI) p = (h / κ, 0, ...)``; say which are found.
-
-    The tridiagonal matrices given are ``T`` with a first row and column that hold ``h``.
-    """
-    h = beside[:, :1]
-    diagonal = diagonal[:, 1:]
-    beside = beside[:, 1:]
-    shape = len(diagonal), len(kappa), diagonal.shape[1]
-    coupling = np.zeros(shape)
-    coupling[..., :-1] = beside[:, None]  # a zero ends each system
-    right = np.zeros(shape)
-    right[..., 0] = h / kappa
-    least = _LEAST_ROOT * diagonal.sum(axis=1, keepdims=True)
-    most = np.abs(h) / kappa
-    gamma = np.sqrt(most * np.maximum(most - diagonal[:, :1], least))  # between the root's bounds
-    for _ in range(_STEPS):
-        d, e, _ = dpttrf((diagonal[:, None] + gamma[..., None]).ravel(), coupling.ravel()[:-1])
-        p = dpttrs(d, e, right.ravel())[0].reshape(shape)
-        q = dpttrs(d, e, p.ravel())[0].reshape(shape)  # -dp/dγ
-        pp = np.einsum("ijk,ijk->ij", p, p)
-        pq = np.einsum("ijk,ijk->ij", p, q)
-        qq = np.einsum("ijk,ijk->ij", q, q)
-        rate = pq / pp  # at which log |p| falls
-        newton = (np.sqrt(pp) - 1) / rate
-        # A correction for the curvature. Unbounded, it could cancel the step far from the root.
-        factor = np.maximum(1 + 1.5 * newton * (qq / pq - rate), 0.5)
-        step = np.fmax(factor * newton, least - gamma)
-        gamma += step
-        settled = np.abs(step) <= 1e-7 * gamma  # so short that p follows its tangent to 1e-14
-        if settled.all():
-            break
-    return p - step[..., None] * q, settled & (gamma > 1.001 * least)
 
 
 def by_krylov(
