@@ -87,8 +87,7 @@ class TwinParameter(PairParameter):
         return (2 - index if self.crossed else 1 + index,)
 
     def of_plane(self, value: Value, index: int) -> Value:
-        (subscript,) = self.subscripts(index)
-        return value[subscript - 1] if isinstance(value, tuple) else value
+        return value[self.subscripts(index)[0] - 1] if isinstance(value, tuple) else value
 
     def joined(self, parts: Sequence[Value]) -> object:
         return tuple(reversed(parts) if self.crossed else parts)

@@ -38,7 +38,7 @@ def whitening(near: Moments, thetas: Sequence[float]) -> tuple[Product, Product]
     roots = np.sqrt(thetas)[:, None]
     if H.shape[1] <= SMALL + 1:  # with few columns, T is the eigenvectors of H'H, rescaled
         values, vectors, _ = dsyev(H.T @ H, lower=True)
-        V = vectors[:-1]
+        V = np.ascontiguousarray(vectors[:-1])
         scale = 1 / np.sqrt(values + roots**2)
         return lambda x, which: x @ V * scale[which], lambda x, which: x * scale[which] @ V.T
     G = H @ H.T

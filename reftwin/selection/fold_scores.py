@@ -81,20 +81,20 @@ def faults_of(model: Fitted, X: Rows) -> Faults:
 def score_fold(number: int, keywords: Keywords, search: Search) -> FoldScores:
     """Fit on a fold's training rows with these keywords, and score on its test rows."""
     train, test = search.folds[number]
-    X = rescaled(search.X, fit_scaling(take(search.X, train)) if search.scale else None)
-    rows, labels = take(X, train), search.y[train]
+    rows, labels = take(search.X, train), search.y[train]
+    scaling = fit_scaling(rows) if search.scale else None
+    rows = rescaled(rows, scaling)
+    held_out = rescaled(take(search.X, test), scaling)
     given = on_rows(keywords, train)
     try:
         if search.grid.planes and (formulation := search.grid.method.formulation):
             with method_errors():
                 problem = check_problem(formulation, rows, labels, *split_keywords(given))
-            return _score_pairs(search, problem, keywords, X[test], search.y[test])
+            return _score_pairs(search, problem, keywords, held_out, search.y[test])
         with method_errors(), silenced():
             model = search.grid.method.fit(rows, labels, given)
             faults = faults_of(model, rows)
-        return FoldScores(
-            search.score(model, take(X, test), search.y[test], search.classes), faults
-        )
+        return FoldScores(search.score(model, held_out, search.y[test], search.classes), faults)
     except MethodError as failure:
         line = skip(failure, keywords, search.keep_going)
         return FoldScores(np.nan, Faults(False, False), [line])

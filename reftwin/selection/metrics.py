@@ -40,7 +40,7 @@ def positive_class(classes: Labels) -> int:
 
 
 def _mean_recall(counts: Counts) -> Array:
-    return (counts.right / counts.sizes).mean(axis=-1)
+    return (counts.right / counts.sizes).sum(axis=-1) / len(counts.classes)
 
 
 def _accuracy(counts: Counts) -> Array:

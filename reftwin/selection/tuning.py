@@ -52,7 +52,7 @@ class Tuned(NamedTuple):
 def tune(search: Search, executor: Executor | None = None, label: str | None = None) -> Tuned:
     """Score the grid, and refit its best setting that can be fitted on all the rows."""
     found = _score_grid(search, executor, label)
-    means = np.array(found.scores.mean(axis=-1))
+    means = np.array(found.scores.sum(axis=-1) / len(search.folds))
     while not np.isnan(top := np.fmax.reduce(means, axis=None)):
         first = (means >= top - _SAME_SCORE).argmax()
         best = tuple(map(int, np.unravel_index(first, means.shape)))

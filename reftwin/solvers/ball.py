@@ -20,11 +20,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dsyrk
-from scipy.linalg.lapack import dormqr, dposv, dsytrd, dtrtrs
+from scipy.linalg.lapack import dormqr, dposv, dpotrs, dsytrd
 from scipy.optimize import brentq
 
 from ..arrays import Array, Integers
-from .tridiagonal import unit_solutions
+from .tridiagonal import root_step, unit_solutions
 
 #: Multiplies each row of an array by the matrix of its own problem, given the problems' numbers.
 Product = Callable[[Array, Integers], Array]
@@ -100,7 +100,7 @@ def by_svd(g: Array, W: Array, kappas: Sequence[float]) -> Nearest:
 
 
 def _by_cholesky(g: Array, W: Array, kappa: float) -> Nearest | None:
-    """Take the Newton steps of `secular_root` without the SVD, by factoring ``W'W + γI`` at each.
+    """Take steps towards the root without the SVD, by factoring ``W'W + γI`` at each.
 
     The result is ``None`` if the root is below `_LEAST_ROOT`.
     """
@@ -111,16 +111,19 @@ def _by_cholesky(g: Array, W: Array, kappa: float) -> Nearest | None:
     along = h / length
     identity = np.eye(len(h))
     # By Jensen's inequality the root is no less than it would be with every σ² at their mean.
-    gamma = max(length / kappa - along @ D @ along, _LEAST_ROOT * D.trace())
+    least = max(length / kappa - along @ D @ along, _LEAST_ROOT * D.trace())
+    gamma = sqrt(least * length / kappa)  # it is no more than with every σ² at 0
     for _ in range(_STEPS):
         R, p, _ = dposv(D + gamma * identity, h)
-        length = sqrt(p.dot(p))
-        excess = length / kappa - 1
-        if excess <= 1e-12:  # the rounding of a system whose condition is 1 / _LEAST_ROOT
-            u = p[None] / -length
-            return Nearest(g + kappa * u @ W.T, u) if excess >= -1e-12 else None
-        q, _ = dtrtrs(R, p, trans=1)
-        gamma += excess * length**2 / q.dot(q)
+        p /= kappa
+        pp = p.dot(p)
+        if abs(pp - 1) <= 2e-12:  # the rounding of a system whose condition is 1 / _LEAST_ROOT
+            u = p[None] / -sqrt(pp)
+            return Nearest(g + kappa * u @ W.T, u)
+        if gamma <= least and pp < 1:
+            break
+        q, _ = dpotrs(R, p)
+        gamma = max(least, gamma + float(root_step(pp, p.dot(q), q.dot(q))))
     return None
 
 

@@ -44,22 +44,25 @@ def _systems(diagonal: Array, beside: Array, first: Array) -> _Systems:
     return _Systems(np.ascontiguousarray(diagonal), padded, right)
 
 
+def root_step(pp: Array, pq: Array, qq: Array) -> Array:
+    """Return Newton's step in γ towards ``1 / |p| = 1``, from products of ``p`` and ``-dp/dγ``."""
+    rate = pq / pp  # at which log |p| falls
+    newton = (pp**0.5 - 1) / rate
+    # A correction for the curvature. Unbounded, it could cancel the step far from the root.
+    return newton * np.maximum(1 + 1.5 * newton * (qq / pq - rate), 0.5)
+
+
 def _step(systems: _Systems, gamma: Array, least: Array) -> _Step:
-    """Take a step of Newton's method on ``1 / |p|``, to no γ below the ``least``."""
+    """Take a `root_step` in each equation, to no γ below the ``least``."""
     shape = systems.diagonal.shape
     shifted = systems.diagonal.ravel() + gamma.repeat(shape[1])
-    d, e, p, _ = dptsv(shifted, systems.beside.ravel()[:-1], systems.right.ravel())
+    beside = systems.beside.ravel()[:-1]
+    d, e, p, _ = dptsv(shifted, beside, systems.right.ravel(), overwrite_d=True)
     q = dpttrs(d, e, p)[0].reshape(shape)
     p = p.reshape(shape)
     ones = np.ones(shape[1])  # a product with them is the quickest sum of short rows
-    pp = (p * p).dot(ones)
-    pq = (p * q).dot(ones)
-    qq = (q * q).dot(ones)
-    rate = pq / pp  # at which log |p| falls
-    newton = (np.sqrt(pp) - 1) / rate
-    # A correction for the curvature. Unbounded, it could cancel the step far from the root.
-    factor = np.maximum(1 + 1.5 * newton * (qq / pq - rate), 0.5)
-    return _Step(np.fmax(factor * newton, least - gamma), p, q)
+    change = root_step((p * p).dot(ones), (p * q).dot(ones), (q * q).dot(ones))
+    return _Step(np.fmax(change, least - gamma), p, q)
 
 
 @np.errstate(invalid="ignore")  # p = 0 gives a step of NaN, which fmax drops
