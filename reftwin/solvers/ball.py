@@ -111,8 +111,8 @@ def _by_cholesky(g: Array, W: Array, kappa: float) -> Nearest | None:
     along = h / length
     identity = np.eye(len(h))
     # By Jensen's inequality the root is no less than it would be with every σ² at their mean.
-    least = max(length / kappa - along @ D @ along, _LEAST_ROOT * D.trace())
-    gamma = sqrt(least * length / kappa)  # it is no more than with every σ² at 0
+    least = float(max(length / kappa - along @ D @ along, _LEAST_ROOT * D.trace()))
+    gamma = sqrt(least * length / kappa)  # halfway, in the logarithm, to its bound from above
     for _ in range(_STEPS):
         R, p, _ = dposv(D + gamma * identity, h)
         p /= kappa
