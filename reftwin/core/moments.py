@@ -84,7 +84,7 @@ def _moments(data: Data, rows: Integers, features: FeatureMap | None) -> Moments
         block -= shift
         block *= np.sqrt(shares)[:, None]
         return Moments(count, origin + shift, block.T)
-    if m > step and (np.abs(origin) <= 4 * block[::8].std(axis=0)).all():
+    if m > step and (np.abs(origin) <= 4 * block[::32].std(axis=0)).all():
         origin = np.zeros(n)  # this costs four bits, and saves subtracting it from every row
     moved = origin.any()
     total = np.zeros(n)
