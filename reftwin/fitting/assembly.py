@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ..arrays import Array
 from ..core.errors import SILENT
 from ..core.features import Features
@@ -63,7 +61,8 @@ class Assembled:
 
     def diagnosed(self, threshold: float | Array | None = None) -> Model:
         """Return the model with this threshold, after a warning for each of its faults."""
+        model = with_threshold(self.model, threshold, self.features.data)
         for fault in [] if SILENT.get() else self.faults():
-            if fault.flat or threshold is None or not np.any(threshold):
-                warn_of(fault, self.model, self.solved[fault.plane].remedy, self.features.data)
-        return with_threshold(self.model, threshold, self.features.data)
+            if fault.flat or model is self.model:  # a threshold changes the labels
+                warn_of(fault, model, self.solved[fault.plane].remedy, self.features.data)
+        return model

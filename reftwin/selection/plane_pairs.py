@@ -28,10 +28,13 @@ class Sides(NamedTuple):
     right: Array
 
     def rows_in_class_1(self, i: Integers, j: Integers) -> Integers:
-        """Return how many of these rows, which are at most 255, each pair puts in class 1."""
+        """Return how many of these rows, which are at most 255, each pair puts in class 1.
+
+        Where every pair is asked for, one table of them all is quicker than to pick each out.
+        """
         if np.broadcast(i, j).size < len(self.left) * len(self.right):
             return np.einsum("...i->...", (self.left[i] < self.right[j]).view(np.uint8))
-        labels = self.left.T.copy()[:, :, None] < self.right.T.copy()[:, None]  # of all pairs
+        labels = self.left.T.copy()[:, :, None] < self.right.T.copy()[:, None]
         return labels.view(np.uint8).sum(axis=0, dtype=np.uint8).take(len(self.right) * i + j)
 
     def use_both_labels(self, i: Integers, j: Integers) -> Mask:
