@@ -40,7 +40,10 @@ class Classifier:
                 values = np.asarray(member(X.copy()), dtype=float)
                 if np.isnan(values).any():
                     raise ValueError(f"The model's {name} returned NaN: check its fit.")
-            return values.clip(-FAR, FAR)
+            values = values.clip(-FAR, FAR)
+            if name == "decision_function" and values.shape[1:] == (2,):  # one for each class
+                return values[:, 1] - values[:, 0]
+            return values
 
         checked.__name__ = name  # by which scikit-learn tells the two apart
         return checked
