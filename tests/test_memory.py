@@ -97,10 +97,11 @@ def test_twin_socp_svm_fits_a_million_rows_at_rank_200_in_100_megabytes():
 @pytest.mark.parametrize("name", sorted(name for name in MODELS if len(MODELS[name].solvers) == 2))
 def test_the_default_admits_as_many_rows_as_the_book_says(name, solver):
     fewer = {"tbsvm": 5000, "socp_svm": 4300, "twin_socp": 4300} if solver == "cvxopt" else {}
-    rows, options = fewer.get(name, 6400), KERNEL | {"solver": solver}
-    MODELS[name].representation.check((rows - 1, 2), Options(**options))
+    rows, classes = (4000, 3) if name == "multiclass_twin_socp" else (fewer.get(name, 6400), 2)
+    options = Options(**KERNEL, solver=solver)
+    MODELS[name].representation.check((rows - 1, 2), options, classes)
     with pytest.raises(ValueError, match="max_gb=4"):
-        MODELS[name].representation.check((rows + 100, 2), Options(**options))
+        MODELS[name].representation.check((rows + 100, 2), options, classes)
 
 
 def test_a_refusal_recommends_a_rank():

@@ -12,10 +12,12 @@ from numpy.linalg import norm
 from numpy.testing import assert_allclose, assert_array_equal
 from qp_reference import degenerate, usual
 from scipy.sparse import csr_matrix
+from sklearn.metrics import get_scorer
 
 import reftwin as rt
 
 fit, limit = rt.fit_multiclass_twin_socp, rt.multiclass_twin_socp_eta_limit
+collapsing = pytest.mark.filterwarnings("ignore::reftwin.DegenerateModelWarning")
 
 
 def clouds(seed, sizes=(12, 9, 15, 7), n=4):
@@ -42,11 +44,12 @@ def primal(X, y, k, theta, etas):
 
 
 @pytest.mark.parametrize("kernel", [None, rt.Gaussian(3.0)])
+@pytest.mark.parametrize("solver", ["numpy", "cvxopt"])
 @pytest.mark.parametrize("seed", range(2))
-def test_each_plane_solves_its_primal(seed, kernel):
+def test_each_plane_solves_its_primal(seed, solver, kernel):
     X, y = clouds(seed)
     theta, eta = [0.1, 1.0, 0.5, 2.0], [0.1, 0.3, 0.2, 0.4]
-    model = fit(X, y, theta=theta, eta=eta, kernel=kernel)
+    model = fit(X, y, theta=theta, eta=eta, kernel=kernel, solver=solver)
     rows = X if kernel is None else kernel(X, X)
     v, values = zip(*(primal(rows, y, k, theta[k], eta) for k in range(4)), strict=True)
     assert model.gap < 1e-6
@@ -182,7 +185,7 @@ X, y = clouds(0)
         ({"theta": (1, 2)}, "one for each of the 4 classes"),
         ({"eta": [0.5, 0.5, 0.5, 1.0]}, "eta must be .* between 0 and 1"),
         ({"eta": "0.5"}, "eta must be"),
-        ({"solver": "numpy"}, "solver must be 'cvxopt'"),
+        ({"solver": "mosek"}, "solver must be 'numpy' or 'cvxopt'"),
         ({"landmarks": 5}, "pass a kernel"),
         ({"kernel": lambda X, Z: -X @ Z.T}, "not positive semidefinite"),
         ({"max_gb": 1e-9}, "max_gb=1e-09"),
@@ -209,7 +212,51 @@ def test_a_plane_collapses_just_past_its_limit_in_columns_of_any_units(seed):
     assert model.collapsed.all()
 
 
-def test_a_limit_that_has_not_settled_is_an_error(monkeypatch):
-    monkeypatch.setattr("reftwin.solvers.separation._STEPS", 1)
-    with pytest.raises(RuntimeError, match="did not converge"):
-        limit(*rt.load_dataset("iris"))
+@pytest.mark.parametrize("seed", range(8))
+@collapsing
+def test_classes_of_a_few_rows_collapse_at_their_limit_and_no_sooner(seed):
+    rng = np.random.default_rng(seed)
+    X, y = clouds(seed, sizes=[1, *rng.integers(1, 6, 5)], n=5)
+    limits = limit(X, y, theta=1.0)
+    inside = (limits > 0) & (limits < 0.999)
+    assert inside.any()
+    for share in 0.9999, 1.0001:
+        eta = np.where(inside, share * limits, 0.5)[:, None]
+        model = fit(X, y, theta=1.0, eta=eta, solver="cvxopt")
+        assert (model.collapsed[inside] == (share > 1)).all()
+
+
+@pytest.mark.parametrize("solver", ["numpy", "cvxopt"])
+@collapsing
+def test_two_classes_that_are_one_point_collapse(solver):
+    X, y = np.c_[[0.0, 0.0, 2.0, 3.0, -1.0, -1.5]], [0, 1, 2, 2, 3, 3]
+    model = fit(X, y, theta=1.0, eta=0.1, solver=solver)
+    assert model.collapsed.tolist() == [True, True, False, False] and model.gap < 1e-6
+    assert limit(X, y, theta=1.0)[:2].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tiny_objective_keeps_its_gap(seed):
+    X, y = clouds(seed, sizes=(4, 5, 2, 2), n=40)
+    many, by_conelp = (
+        fit(X, y, theta=2.0**-13, eta=0.01, kernel=rt.Polynomial(2), solver=solver)
+        for solver in ("numpy", "cvxopt")
+    )
+    assert many.primal_value.max() < 1e-9 and max(many.gap, by_conelp.gap) < 1e-6
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "glass"])
+@pytest.mark.parametrize("kernel", [None, rt.Gaussian()])
+def test_an_untuned_fit_of_usual_data_needs_no_cone_program(name, kernel, monkeypatch):
+    monkeypatch.setattr("cvxopt.solvers.conelp", lambda *_, **__: pytest.fail("called"))
+    assert fit(*rt.load_dataset(name), kernel=kernel).gap < 1e-8
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", get_scorer("roc_auc")])
+def test_a_score_of_ranks_sees_two_classes_as_the_binary_model_does(scoring):
+    search = {"grid": {"theta": [1.0], "eta": [0.1, 0.3]}, "folds": 3, "scoring": scoring}
+    many, two = (
+        rt.grid_search(function, *rt.load_dataset("heart"), **search).scores
+        for function in (fit, rt.fit_twin_socp)
+    )
+    assert_allclose(many, two, atol=1e-3)

@@ -9,6 +9,7 @@ Its dual is that of `twin_socp_ball`, with ``z`` in the convex hull of those cla
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -25,10 +26,11 @@ from ..fitting.fit import fit, limits
 from ..fitting.formulation import Formulation, Solved
 from ..fitting.parameter import Candidates, Parameter, Ratio, Setting, Value
 from ..fitting.representation import Representation
+from ..fitting.sweep import solve_in_groups
 from ..kernels import Kernel
-from ..planes import Model
+from ..planes import Model, Plane
 from .twin_socp import class_eta_limit
-from .twin_socp_ball import solve_by_conelp
+from .twin_socp_ball import solve_hull
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,23 +91,34 @@ def _candidates(data: Data, index: int, given: Setting) -> Candidates:
     return {"theta": ridges(data, index), "eta_ratio": ratios}
 
 
+def _planes(
+    features: Features, index: int, solver: str, theta: float, etas: Sequence[Sequence[float]]
+) -> list[Plane]:
+    """Return the plane of ``classes[index]`` for each row of every class's rate against it."""
+    others = list(features.moments)
+    near = others.pop(index)
+    table = [list(map(kappa_of, np.delete(eta, index))) for eta in etas]
+    return solve_hull(near, others, theta, table, solver)
+
+
+def _sweep(
+    features: Features, index: int, *, theta: list[float], eta: list[Sequence[float]]
+) -> list[Plane | None]:
+    return solve_in_groups(partial(_planes, features, index, "numpy"), theta, eta)
+
+
 def _solve(
     features: Features, index: int, solver: str, *, theta: float, eta: Sequence[float]
 ) -> Solved:
-    """Return the plane of ``classes[index]``. ``eta`` has each class's rate against it."""
-    others = [each for label, each in enumerate(features.moments) if label != index]
-    rates = [rate for label, rate in enumerate(eta) if label != index]
-
     def remedy(flat: bool) -> str:
         limit = class_eta_limit(features, index, theta=theta) if flat else 1.0
-        below = f" below {limit:.6g}" if max(rates) >= limit else ""
+        below = f" below {limit:.6g}" if np.delete(eta, index).max() >= limit else ""
         if limit:
             return f"at these rates. Lower the other classes' eta{below}."
         cure = "change the kernel, or fit one class against one"
         return f"at any rates. The limit of eta is 0, as its mean lies among the others': {cure}."
 
-    kappas = [kappa_of(rate) for rate in rates]
-    return Solved(solve_by_conelp(features.moments[index], others, theta, kappas), remedy)
+    return Solved(_planes(features, index, solver, theta, [eta])[0], remedy)
 
 
 def fit_multiclass_twin_socp(
@@ -116,7 +129,7 @@ def fit_multiclass_twin_socp(
     eta: ArrayLike | None = None,
     kernel: Kernel | None = None,
     landmarks: ArrayLike | None = None,
-    solver: str = "cvxopt",
+    solver: str = "numpy",
     rank: int | None = None,
     max_gb: float = MAX_GB,
     sample_weight: ArrayLike | None = None,
@@ -138,7 +151,8 @@ def fit_multiclass_twin_socp(
         The rate, between 0 and 1: one number, one for each class, or a table whose entry
         ``[k, j]`` is class j's rate against plane k.
     solver
-        ``"cvxopt"``, the only one.
+        ``"cvxopt"`` for ``conelp``, or ``"numpy"`` for Newton's method, which leaves to ``conelp``
+        only what it cannot certify, such as a collapse.
     threshold
         As in `fit_svm`, but with a number for each class, which is taken off that class's score.
 
@@ -228,7 +242,7 @@ MULTICLASS_TWIN_SOCP = Formulation(
     candidates=_candidates,
     representation=Representation(copies=24, moments_only=True, kernel_columns=True),
     solve=_solve,
+    sweep=_sweep,
     limit=class_eta_limit,
     model_class=MulticlassModel,
-    solvers=("cvxopt",),
 )

@@ -22,7 +22,7 @@ from ..fitting.second_offset import never_flat, without_offset
 from ..fitting.sweep import grouped
 from ..kernels import Kernel
 from ..planes import Model, Plane
-from .twin_socp_ball import collapsing_kappa, solve_by_conelp, solve_table
+from .twin_socp_ball import collapsing_kappa, solve_hull, solve_table
 from .twin_socp_whitening import least_theta
 
 
@@ -50,7 +50,7 @@ def _solve(features: Features, index: int, solver: str, *, theta: float, eta: fl
 
     if solver == "numpy":
         return Solved(solve_table(near, far, [theta], [kappa_of(eta)])[0], remedy)
-    return Solved(solve_by_conelp(near, [far], theta, [kappa_of(eta)]), remedy)
+    return Solved(solve_hull(near, [far], theta, [[kappa_of(eta)]], solver)[0], remedy)
 
 
 def _sweep(features: Features, index: int, *, theta: list[float], eta: list[float]) -> list[Plane]:

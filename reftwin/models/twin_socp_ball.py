@@ -28,7 +28,8 @@ from ..arrays import Array
 from ..core.moments import Moments
 from ..planes import Plane
 from ..solvers.ball import SMALL, Nearest, by_krylov, by_tridiagonal, largest_kappa, nearest_points
-from ..solvers.separation import enclose, largest_radius
+from ..solvers.hull_newton import nearest_in_hull, radius_of_hull
+from ..solvers.separation import enclose
 from .twin_socp_whitening import least_theta, whitening
 
 #: A plane has collapsed once the ellipsoid is within this share of its centre's distance from
@@ -82,8 +83,8 @@ def _squares(rows: Array) -> Array:
     return (rows[:, None] @ rows[:, :, None])[:, 0]
 
 
-def dual_problem(near: Moments, far: Moments, theta: float) -> Dual:
-    """Whiten the dual for one θ, with ``T = R⁻ᵀ`` from a QR decomposition.
+def dual_problems(near: Moments, others: Sequence[Moments], theta: float) -> list[Dual]:
+    """Whiten each other class for one θ, with ``T = R⁻ᵀ`` from a QR decomposition.
 
     ``R'R = θI + mΣ1 + mθ/(m + θ) μ1μ1'`` is the Schur complement of ``M``. It is never formed:
     on unscaled data its rounding would swamp θ.
@@ -99,9 +100,12 @@ def dual_problem(near: Moments, far: Moments, theta: float) -> Dual:
     def unwhiten(x: Array) -> Array:
         return dtrtrs(R, x.T)[0].T
 
-    both = whiten(np.concatenate([_from_shrunk_mean(far.mean, near, theta)[None], far.S.T]))
-    floor = float(_floor(float(norm(both[0])), m + theta))
-    return Dual(both[0], both[1:].T, floor, Whitening(near, theta, floor, whiten, unwhiten))
+    def against(far: Moments) -> Dual:
+        both = whiten(np.concatenate([_from_shrunk_mean(far.mean, near, theta)[None], far.S.T]))
+        floor = float(_floor(float(norm(both[0])), m + theta))
+        return Dual(both[0], both[1:].T, floor, Whitening(near, theta, floor, whiten, unwhiten))
+
+    return [against(far) for far in others]
 
 
 def _recover(whitening: Whitening, p: Array, z: Array, cones: Sequence[_Cone]) -> list[Plane]:
@@ -144,7 +148,7 @@ def solve_table(
         return planes(*_solve_together(near, far, thetas, kappas))
     table = []
     for theta in thetas:
-        dual = dual_problem(near, far, theta)
+        (dual,) = dual_problems(near, [far], theta)
         table += planes(dual.whitening, nearest_points(dual.g, dual.W, kappas, dual.floor))
     return table
 
@@ -175,25 +179,42 @@ def _solve_together(
     return stacked, Nearest(found.z.reshape(len(each), -1), found.u.reshape(len(each), -1))
 
 
-def solve_by_conelp(
-    near: Moments, others: Sequence[Moments], theta: float, kappas: Sequence[float]
-) -> Plane:
-    """Solve the plane that has a cone for each other class: ``z`` is in their ellipsoids' hull."""
-    cones = [_Cone(far, kappa) for far, kappa in zip(others, kappas, strict=True)]
-    duals = [dual_problem(near, far, theta) for far in others]
+def solve_hull(
+    near: Moments,
+    others: Sequence[Moments],
+    theta: float,
+    table: Sequence[Sequence[float]],
+    solver: str,
+) -> list[Plane]:
+    """Solve the plane that has a cone for each other class: ``z`` is in their ellipsoids' hull.
+
+    Each row of the ``table`` has a κ for each of those classes, and gets a plane.
+    """
+    duals = dual_problems(near, others, theta)
     tightest = min(duals, key=lambda dual: dual.floor)
-    whitened = [np.vstack([d.g, kappa * d.W.T]) for d, kappa in zip(duals, kappas, strict=True)]
-    found = enclose(whitened, tightest.floor, hull=True)
-    ellipsoids = [np.vstack([far.mean, kappa * far.S.T]) for far, kappa in cones]
-    z = np.concatenate(found.u) @ np.vstack(ellipsoids)
-    p = found.upper * found.direction
-    return _recover(tightest.whitening, p[None], z[None], cones)[0]
+    planes = []
+    start = None
+    for kappas in table:
+        cones = list(map(_Cone, others, kappas))
+        whitened = [np.vstack([d.g, k * d.W.T]) for d, k in zip(duals, kappas, strict=True)]
+        if solver == "numpy":
+            found = nearest_in_hull(whitened, tightest.floor, start)
+        else:
+            found = enclose(whitened, tightest.floor, hull=True)
+        apart = found.lower > tightest.floor
+        start = found.direction if apart else None
+        ellipsoids = [np.vstack([far.mean, kappa * far.S.T]) for far, kappa in cones]
+        z = np.concatenate(found.u) @ np.vstack(ellipsoids)
+        # With the lower bound as its length, w meets the margin exactly at the best b.
+        p = (found.lower if apart else found.upper) * found.direction
+        planes += _recover(tightest.whitening, p[None], z[None], cones)
+    return planes
 
 
 def collapsing_kappa(near: Moments, others: Sequence[Moments], theta: float) -> float:
     """Return the common κ of the other classes at which the plane collapses, or infinity."""
-    duals = [dual_problem(near, far, theta) for far in others]
+    duals = dual_problems(near, others, theta)
     floor = min(dual.floor for dual in duals)
     if len(duals) == 1:
         return largest_kappa(duals[0].g, duals[0].W, floor)
-    return largest_radius([np.vstack([dual.g, dual.W.T]) for dual in duals], floor)
+    return radius_of_hull([np.vstack([dual.g, dual.W.T]) for dual in duals], floor)

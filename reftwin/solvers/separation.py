@@ -14,15 +14,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 from scipy.linalg import qr, solve_triangular
+from scipy.optimize import nnls
 
 from ..arrays import Array
 from .interior_point import solve_conelp
 
+#: A radius above this counts as infinite: its η is within 1e-10 of 1.
+ENDLESS = 1e5
+
 #: The cap on the cone programs for one distance, which as a rule takes one.
 _ROUNDS = 6
-
-#: The cap on the cone programs for one radius.
-_STEPS = 50
 
 
 class Separation(NamedTuple):
@@ -48,7 +49,8 @@ def enclose(ellipsoids: list[Array], floor: float, hull: bool) -> Separation:
     """
     stack = np.vstack(ellipsoids)
     count = len(ellipsoids)
-    z = [np.eye(1, len(E))[0] / (count if hull else 1) for E in ellipsoids]
+    a = nearest_mixture(np.array([E[0] for E in ellipsoids])) if hull else np.ones(count)
+    z = [aj * np.eye(1, len(E))[0] for aj, E in zip(a, ellipsoids, strict=True)]
     groups = np.ones((count, 1)) if hull else np.eye(count)
     centre = np.concatenate(z) @ stack
     e = centre / (norm(centre) or 1.0)
@@ -60,7 +62,8 @@ def enclose(ellipsoids: list[Array], floor: float, hull: bool) -> Separation:
             break
         inwards = widths / (widths + upper)  # draws each uj into its ball by about the distance
         room = 1 + hull * (starts - lower) / upper  # large in a cone that is slack
-        maps = [_boost(inwards[j] * z[j][1:] / z[j][0]) / room[j] for j in range(count)]
+        u = [zj[1:] / (zj[0] or 1.0) for zj in z]
+        maps = [_boost(inwards[j] * u[j]) / room[j] for j in range(count)]
         e, z = _widest_slab([E / upper for E in ellipsoids], groups, maps, 1e-9)
     return Separation(e, z, float(lower), float(upper))
 
@@ -68,35 +71,37 @@ def enclose(ellipsoids: list[Array], floor: float, hull: bool) -> Separation:
 def largest_radius(ellipsoids: list[Array], floor: float) -> float:
     """Return the common radius κ at which the hull comes within ``floor`` of the origin.
 
-    A unit ``e`` proves that κ is at least the least ``(gj'e - floor) / |Wj'e|``. At that κ, the
-    next ``e`` is the one that leaves the most room, as a share of each ``gj'e``. So κ climbs.
+    A unit ``e`` proves that κ is at least the least ``(gj'e - floor) / |Wj'e|``. From there, raise
+    κ until the hull is that near, and then bisect.
     """
     apart = enclose([E[:1] for E in ellipsoids], floor, hull=True)
     if apart.lower <= floor:
         return 0.0
-    e = apart.direction
-    kappa = 0.0
-    centres = np.array([E[0] for E in ellipsoids])
-    pick = np.eye(len(e) + 2)  # the variables: the room, a bound on floor |e|, and e
-    for _ in range(_STEPS):
-        units = centres @ e
-        _, widths = _extent(ellipsoids, e)
-        with np.errstate(divide="ignore"):
-            proved = float(((units - floor) / widths).min())
-        if proved > 1e5:  # η is within 1e-10 of 1
-            return np.inf
-        if proved <= kappa * (1 + 1e-6):
-            return max(kappa, proved)
-        kappa = proved
-        heads = centres / units[:, None] @ pick[2:]
-        bound = np.vstack([pick[1], floor * pick[2:]]) / units.min()  # on the others' scale
-        cones = [-heads.mean(axis=0, keepdims=True), bound]
-        for E, head, unit in zip(ellipsoids, heads, units, strict=True):
-            tail = kappa / unit * E[1:] @ pick[2:]
-            cones.append(np.vstack([head - pick[0] - pick[1] / unit, tail]))
-        x, _ = _maximise(pick[0], cones, 1e-8)  # the first cone fixes its length
-        e = x[2:] / norm(x[2:])
-    raise RuntimeError(f"The limit of the hull did not converge in {_STEPS} steps: scale X.")
+    starts, widths = _extent(ellipsoids, apart.direction)
+    with np.errstate(divide="ignore"):
+        low = float(((starts + widths - floor) / widths).min())
+    high = np.inf
+    while low <= ENDLESS:
+        if high <= low * (1 + 1e-6):
+            return low
+        kappa = min(4 * low, (low + high) / 2)
+        grown = [np.vstack([E[0], kappa * E[1:]]) for E in ellipsoids]
+        if enclose(grown, floor, hull=True).upper <= floor:
+            high = kappa
+        else:
+            low = kappa
+    return np.inf
+
+
+def nearest_mixture(points: Array) -> Array:
+    """Return the weights of the point of these rows' hull that is nearest the origin.
+
+    Weights ``λ >= 0`` that minimise ``|Σ λj pj|² + (Σ λj - 1)²`` are a multiple of them.
+    """
+    scaled = points / (norm(points, axis=1).min() or 1.0)
+    system = np.vstack([np.ones(len(points)), scaled.T])
+    weights, _ = nnls(system, np.eye(1, len(system))[0])
+    return weights / weights.sum()
 
 
 def _extent(ellipsoids: list[Array], e: Array) -> tuple[Array, Array]:
