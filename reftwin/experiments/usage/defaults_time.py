@@ -59,7 +59,8 @@ def work(dataset: str) -> list[Row]:
         fits = _beside_a_search(*rt.load_dataset("magic"), ours)
     elif dataset == "digits":
         twins = [form for form in ours if form[0] == "TwinSOCPSVM"]
-        fits = _beside_a_search(*load_digits(return_X_y=True), twins)
+        X, y = load_digits(return_X_y=True)
+        fits = _beside_a_search(X, y, twins)
     else:
         fits = _beside_a_regression()
     calls = {"/".join(form): fit for form, fit in fits.items()}
