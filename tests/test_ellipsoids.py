@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 
+from reftwin.solvers import separation
 from reftwin.solvers.ellipsoids import _equations, _Frames, _root, shortest_vectors
 from reftwin.solvers.interior_point import solve_conelp
 from reftwin.solvers.separation import enclose, separate
@@ -144,6 +145,45 @@ def test_a_huge_ellipsoid_behind_a_small_one_leaves_the_distance_to_their_hull(s
     near, far = np.r_[[[3.0, 4.0]], np.eye(2)], size * np.r_[[[4.0, 9.0]], np.eye(2)]
     found = enclose([near, far], 1e-9, hull=True)
     assert [found.lower, found.upper] == pytest.approx([4, 4], rel=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_centre_very_near_the_origin_does_not_upset_the_first_round(seed):
+    ellipsoids = list(np.random.default_rng(seed).normal(size=(5, 6, 5)))
+    for E in ellipsoids:
+        E[0] = np.abs(E[0])
+    ellipsoids[0] *= 1e-11
+    assert enclose(ellipsoids, 1e-14, hull=True).lower <= 1e-14
+
+
+def test_only_a_breakdown_in_the_first_round_is_an_error(monkeypatch):
+    ball = np.r_[[[3.0, 4.0]], [[5 - 1e-5, 0.0], [0.0, 5 - 1e-5]]]
+    ellipsoids = [ball, np.array([[9.0, 1.0]])]
+    solvers = [separation._widest_slab]
+
+    def once(*arguments):
+        if not solvers:
+            raise RuntimeError("broke down")
+        return solvers.pop()(*arguments)
+
+    monkeypatch.setattr(separation, "_widest_slab", once)
+    found = enclose(ellipsoids, 1e-9, hull=True)
+    assert found.lower <= 1e-5 <= found.upper and 5e-8 < 1 - found.lower / found.upper < 0.1
+    with pytest.raises(RuntimeError, match="broke down"):
+        enclose(ellipsoids, 1e-9, hull=True)
+
+
+def test_a_slab_with_no_direction_proves_no_distance(monkeypatch):
+    """Where the hull holds the origin, CVXOPT's ``e`` can be too short to have a length."""
+    maximise = separation._maximise
+
+    def vanishing(*arguments):
+        x, multipliers = maximise(*arguments)
+        return 1e-200 * x, multipliers
+
+    monkeypatch.setattr(separation, "_maximise", vanishing)
+    found = enclose([np.array([[1.0], [3.0]]), np.array([[2.0], [0.5]])], 1e-9, hull=True)
+    assert found.lower <= found.upper <= 1e-9
 
 
 def test_a_program_with_no_feasible_point_is_an_error():

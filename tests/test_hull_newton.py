@@ -88,6 +88,22 @@ def test_points_and_segments_whose_hull_never_reaches_the_origin(ellipsoids):
     assert radius_of_hull([np.array(E, dtype=float) for E in ellipsoids], FLOOR) == np.inf
 
 
+def test_the_nearest_mixture_of_points_of_very_unlike_lengths_is_optimal():
+    """These take more steps than SciPy allows by default."""
+    points = np.array(
+        [
+            [-350.594, -14237.861, -11329.034, 2574.291, -261799.8],
+            [-0.028, 0.049, 0.099, -0.125, 2.745],
+            [-0.634, 0.859, 0.135, -0.796, -101.414],
+            [-40.619, 88.902, -2327.726, 732.06, 203137.626],
+            [4935.269, -8133.934, -1031.176, -381.225, -1039160.7],
+            [-0.005, 0.021, 0.036, -0.069, -0.997],
+        ]
+    )
+    nearest = nearest_mixture(points) @ points
+    assert (points @ nearest >= nearest @ nearest - 1e-12 * norm(points, axis=1)).all()
+
+
 @pytest.mark.parametrize("size", [1e-20, 1.0, 1e20])
 def test_the_nearest_mixture_has_its_closed_form_in_any_unit(size):
     points = size * np.array([[3.0, 2.0], [-5.0, 2.0], [0.0, 7.0]])

@@ -235,6 +235,14 @@ def test_two_classes_that_are_one_point_collapse(solver):
     assert limit(X, y, theta=1.0)[:2].tolist() == [0, 0]
 
 
+def test_a_hull_that_stays_just_above_the_tolerance_has_no_limit():
+    X = np.array([[0, 0], [0, 0], [0, 1], [1, 1], [0, 1], [1.5, 1]]) * [1, 5.25e-9]
+    y = [0, 0, 1, 1, 2, 2]
+    with warnings.catch_warnings(action="ignore", category=rt.DegenerateModelWarning):
+        assert not fit(X, y, theta=1.0, eta=0.9).collapsed[0]
+    assert limit(X, y, theta=1.0)[0] > 0.9
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_tiny_objective_keeps_its_gap(seed):
     X, y = clouds(seed, sizes=(4, 5, 2, 2), n=40)

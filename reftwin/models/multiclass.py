@@ -207,6 +207,8 @@ def multiclass_twin_socp_eta_limit(
 ) -> Array:
     """Return, for each plane, the common rate of the other classes at which it collapses.
 
+    If some columns add up to a constant, it is the rate at which the surface becomes constant.
+
     Returns
     -------
     ndarray

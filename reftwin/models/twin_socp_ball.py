@@ -202,10 +202,11 @@ def solve_hull(
         else:
             found = enclose(whitened, tightest.floor, hull=True)
         apart = found.lower > tightest.floor
-        start = found.direction if apart else None
+        start = found.direction if apart else None  # it clears the centres, which all rows share
         ellipsoids = [np.vstack([far.mean, kappa * far.S.T]) for far, kappa in cones]
         z = np.concatenate(found.u) @ np.vstack(ellipsoids)
-        # With the lower bound as its length, w meets the margin exactly at the best b.
+        # With the lower bound as its length, w meets the margin exactly at the best b. With an
+        # upper bound below the floor, w is 0.
         p = (found.lower if apart else found.upper) * found.direction
         planes += _recover(tightest.whitening, p[None], z[None], cones)
     return planes

@@ -1,19 +1,23 @@
 """The distance and the radius of `separation` for a hull, by Newton's method on the direction.
 
 Each problem raises a level over unit vectors ``e``. It is the least, over the ellipsoids, of the
-distance ``gj'e - |Wj'e|``, or of the radius ``(gj'e - floor) / |Wj'e|``. With the present level put
-in for ``room`` or for ``radius``, the least of
+distance ``gj'e - |Wj'e|``, or of the radius ``(gj'e - floor) / |Wj'e|``. Write
 
-    cj(e) = (gj'e - radius |Wj'e| - room |e|) / unit_j
+    cj(e) = (gj'e - radius |Wj'e| - room |e|) / unit_j.
 
-is 0, and a step should raise it. Let the last step's multipliers ``aj`` sum to 1, and let ``B`` be
-minus the Hessian of ``Σ aj cj``. Each ``cj`` is homogeneous, so ``Be = 0`` and ``cj = ∇cj'e``.
-Newton's quadratic program for the next point can thus be written with no linear term:
+For the distance, ``radius`` is 1, and ``room`` and each unit are the present level. For the radius,
+``radius`` is the level, ``room`` is the floor, and ``unit_j`` is the present ``gj'e``. Either way
+the least ``cj`` is 0, and a step should raise it.
 
-    minimise ½ x'Hx   subject to   (∇cj + He)'x >= 1,
+Take the last step's multipliers ``aj``, which sum to 1. Let ``H`` be minus the Hessian of
+``Σ aj cj``, plus a ridge, plus a term that keeps the step from merely stretching ``e``. The step
+``d`` maximises ``min_j ∇cj'(e + d) - ½ d'Hd``, as ``cj = ∇cj'e``. Once the square in its dual is
+completed, that program has no linear term. Its ``e + d`` is a multiple of the solution of
 
-where ``H`` is ``B`` plus terms that fix the length of ``x``. With ``H = LL'``, its dual asks for
-the point nearest the origin in the hull of the ``L⁻¹(∇cj + He)``, which are only a few.
+    minimise ½ x'Hx   subject to   (∇cj + He)'x >= 1.
+
+With ``H = R'R``, the dual of this asks for the point nearest the origin in the hull of the
+``R⁻ᵀ(∇cj + He)``, which are only a few.
 
 The method needs a level above 0, and can stall where some ``Wj'e`` vanishes. What it does not
 settle, such as a hull that holds the origin, goes to ``conelp``.
@@ -37,14 +41,14 @@ _STEPS = 40
 _KEPT = 0.9
 _HALVINGS = 20
 
-#: ``H`` gets a ridge of this share of the last step's promise, as ``B`` can be singular.
+#: ``H`` gets a ridge of this share of the last step's promise, as the Hessian can be singular.
 _DAMPING = 0.1
 
 #: A distance is certified once its bounds differ by this share.
 _GAP = 1e-10
 
-#: A radius is certified once a point of the hull is within this multiple of the floor.
-_AT_THE_FLOOR = 1.1
+#: A radius is accepted once the hull is shown to be between the floor and this multiple of it.
+_AT_THE_FLOOR = 1.001
 
 
 class _View(NamedTuple):
@@ -71,7 +75,7 @@ class _Level(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """The next point, its multipliers, and the share of the level that it promises to add."""
+    """The next point, its multipliers, and twice the gain in the least ``cj`` that it expects."""
 
     x: Array
     multipliers: Array
@@ -86,7 +90,9 @@ def nearest_in_hull(ellipsoids: list[Array], floor: float, start: Array | None) 
     """Do as `enclose` does for a hull. ``start`` is a direction that clears every centre."""
     radii = _radii(ellipsoids, floor, start)
     clear = next((view.e for view, radius in radii if radius > 1), None)
-    for view, lower in [] if clear is None else _climb(ellipsoids, clear, _distance):
+    if clear is None:  # so the hull may hold the origin
+        return enclose(ellipsoids, floor, hull=True)
+    for view, lower in _climb(ellipsoids, clear, _distance):
         points = view.centres - view.tips
         a = nearest_mixture(points)
         upper = float(norm(a @ points))
@@ -176,7 +182,7 @@ def _step(
     H = dsyrk(1.0, np.vstack([*shapes, normal]).T)
     H = dsyrk(-1.0, roots * view.tips.T, beta=1.0, c=H, overwrite_c=True)
     H.flat[:: len(e) + 1] += ridge
-    R, failed = dpotrf(H, overwrite_a=True, clean=False)  # R is L'
+    R, failed = dpotrf(H, overwrite_a=True, clean=False)
     if failed:
         return None
     He = normal + ridge * e

@@ -46,10 +46,12 @@ def enclose(ellipsoids: list[Array], floor: float, hull: bool) -> Separation:
 
     CVXOPT's tolerances are relative to the size of the data, and the distance can be far below
     that. So each round poses the program around the last one's answer, in units of its distance.
+    If the rounds or CVXOPT's digits run out, it returns the bounds that it has, and a fit's own gap
+    judges them.
     """
     stack = np.vstack(ellipsoids)
     count = len(ellipsoids)
-    a = nearest_mixture(np.array([E[0] for E in ellipsoids])) if hull else np.ones(count)
+    a = _first_weights(ellipsoids, floor) if hull else np.ones(count)
     z = [aj * np.eye(1, len(E))[0] for aj, E in zip(a, ellipsoids, strict=True)]
     groups = np.ones((count, 1)) if hull else np.eye(count)
     centre = np.concatenate(z) @ stack
@@ -64,7 +66,12 @@ def enclose(ellipsoids: list[Array], floor: float, hull: bool) -> Separation:
         room = 1 + hull * (starts - lower) / upper  # large in a cone that is slack
         u = [zj[1:] / (zj[0] or 1.0) for zj in z]
         maps = [_boost(inwards[j] * u[j]) / room[j] for j in range(count)]
-        e, z = _widest_slab([E / upper for E in ellipsoids], groups, maps, 1e-9)
+        try:
+            e, z = _widest_slab([E / upper for E in ellipsoids], groups, maps, 1e-9)
+        except RuntimeError:
+            if not rounds:
+                raise
+            break
     return Separation(e, z, float(lower), float(upper))
 
 
@@ -72,24 +79,28 @@ def largest_radius(ellipsoids: list[Array], floor: float) -> float:
     """Return the common radius κ at which the hull comes within ``floor`` of the origin.
 
     A unit ``e`` proves that κ is at least the least ``(gj'e - floor) / |Wj'e|``. From there, raise
-    κ until the hull is that near, and then bisect.
+    κ until no ``e`` is found to prove it, and then bisect.
     """
+
+    def proved(e: Array) -> float:
+        starts, widths = _extent(ellipsoids, e)
+        with np.errstate(divide="ignore"):
+            return float(((starts + widths - floor) / widths).min())
+
     apart = enclose([E[:1] for E in ellipsoids], floor, hull=True)
     if apart.lower <= floor:
         return 0.0
-    starts, widths = _extent(ellipsoids, apart.direction)
-    with np.errstate(divide="ignore"):
-        low = float(((starts + widths - floor) / widths).min())
+    low = proved(apart.direction)
     high = np.inf
     while low <= ENDLESS:
         if high <= low * (1 + 1e-6):
             return low
         kappa = min(4 * low, (low + high) / 2)
-        grown = [np.vstack([E[0], kappa * E[1:]]) for E in ellipsoids]
-        if enclose(grown, floor, hull=True).upper <= floor:
+        found = enclose([np.vstack([E[0], kappa * E[1:]]) for E in ellipsoids], floor, hull=True)
+        if found.lower <= floor:
             high = kappa
         else:
-            low = kappa
+            low = max(kappa, proved(found.direction))
     return np.inf
 
 
@@ -100,8 +111,18 @@ def nearest_mixture(points: Array) -> Array:
     """
     scaled = points / (norm(points, axis=1).min() or 1.0)
     system = np.vstack([np.ones(len(points)), scaled.T])
-    weights, _ = nnls(system, np.eye(1, len(system))[0])
+    weights, _ = nnls(system, np.eye(1, len(system))[0], maxiter=100 * len(points))
     return weights / weights.sum()
+
+
+def _first_weights(ellipsoids: list[Array], floor: float) -> Array:
+    """Return weights of the centres that reach the origin, or else equal ones.
+
+    A first point that is merely near the origin would set too small a unit for the first round.
+    """
+    centres = np.array([E[0] for E in ellipsoids])
+    a = nearest_mixture(centres)
+    return a if norm(a @ centres) <= floor else np.full(len(a), 1 / len(a))
 
 
 def _extent(ellipsoids: list[Array], e: Array) -> tuple[Array, Array]:
@@ -129,7 +150,7 @@ def _widest_slab(
     z = list(map(np.matmul, maps, multipliers[1:]))
     z = [np.r_[max(zj[0], norm(zj[1:])), zj[1:]] for zj in z]
     totals = groups @ groups.T @ [zj[0] for zj in z]
-    return span @ e @ x / norm(e @ x), list(map(np.divide, z, totals))
+    return span @ e @ x / (norm(e @ x) or 1.0), list(map(np.divide, z, totals))
 
 
 def _maximise(objective: Array, cones: list[Array], tol: float) -> tuple[Array, list[Array]]:
