@@ -17,7 +17,7 @@ LARGEST_GAP = 1e-4
 Rule = Literal["nearest", "sum"]
 
 
-@dataclass(eq=False)  # a search makes thousands, and a frozen one takes thrice as long to make
+@dataclass(frozen=True, eq=False)
 class Plane:
     """The solution of one optimisation problem, with its certificate.
 
@@ -55,15 +55,20 @@ class Plane:
     width: float = 0.0
 
     def __post_init__(self) -> None:
-        if not self.gap <= LARGEST_GAP:
-            raise RuntimeError(
-                f"The solver stopped with a relative duality gap of {self.gap:.1e}. Scale the "
-                "features to [-1, 1], use less extreme parameters, or try the other solver."
-            )
+        check_gap(self.gap)
 
     def with_surface(self, w: Array, b: float, norm: float, dual: Array) -> "Plane":
         """Return the same solution in other coordinates, with the same certificate."""
         return Plane(w, b, norm, dual, self.primal_value, self.dual_value, self.gap, self.width)
+
+
+def check_gap(gap: float) -> None:
+    """Refuse a solution whose relative duality gap certifies too little."""
+    if not gap <= LARGEST_GAP:
+        raise RuntimeError(
+            f"The solver stopped with a relative duality gap of {gap:.1e}. Scale the features to "
+            "[-1, 1], use less extreme parameters, or try the other solver."
+        )
 
 
 def relative_gap(primal: float, dual: float) -> float:

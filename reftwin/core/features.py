@@ -90,9 +90,14 @@ class Features:
         """Give a problem the Gram matrix of the rows ``keep``, centred."""
         return problem._replace(F=self.centred(self.rows[keep], keep, centre))
 
+    @property
+    def are_columns(self) -> bool:
+        """Whether these are the caller's columns, so that a plane is in the model's terms."""
+        return self.span is None and self.K is None and self.lift is None
+
     def in_model_terms(self, plane: Plane) -> Plane:
         """Take a plane from the features to the caller's columns, or to the rows of the basis."""
-        if self.span is None and self.K is None and self.lift is None:
+        if self.are_columns:
             return plane
         w = plane.w if self.span is None else self.span @ plane.w
         dual = plane.dual if self.span is None else plane.dual @ self.span.T

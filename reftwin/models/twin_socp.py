@@ -1,6 +1,6 @@
 """Twin SOCP-SVM. Its mathematics is in `twin_socp_ball`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,7 +53,9 @@ def _solve(features: Features, index: int, solver: str, *, theta: float, eta: fl
     return Solved(solve_hull(near, [far], theta, [[kappa_of(eta)]], solver)[0], remedy)
 
 
-def _sweep(features: Features, index: int, *, theta: list[float], eta: list[float]) -> list[Plane]:
+def _sweep(
+    features: Features, index: int, *, theta: list[float], eta: list[float]
+) -> Sequence[Plane]:
     """One decomposition serves all the θ that go with the same rates, but the tiny ones."""
     near = features.moments[1 - index]
     far = features.moments[index]
@@ -63,6 +65,8 @@ def _sweep(features: Features, index: int, *, theta: list[float], eta: list[floa
     found: dict[float, Iterator[Plane]] = {}
     for (etas, _), thetas in tables.items():
         planes = solve_table(near, far, thetas, [kappa_of(rate) for rate in etas])
+        if [ridge for ridge in thetas for _ in etas] == theta:  # one table, in the order asked for
+            return planes
         for row, ridge in enumerate(thetas):
             found[ridge] = iter(planes[row * len(etas) : (row + 1) * len(etas)])
     return [next(found[ridge]) for ridge in theta]

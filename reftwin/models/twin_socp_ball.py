@@ -26,6 +26,7 @@ from scipy.linalg.lapack import dtpqrt, dtrtrs
 
 from ..arrays import Array
 from ..core.moments import Moments
+from ..fitting.plane_table import PlaneTable
 from ..planes import Plane
 from ..solvers.ball import SMALL, Nearest, by_krylov, by_tridiagonal, largest_kappa, nearest_points
 from ..solvers.hull_newton import nearest_in_hull, radius_of_hull
@@ -92,7 +93,9 @@ def dual_problems(near: Moments, others: Sequence[Moments], theta: float) -> lis
     m = near.count
     n = len(near.mean)
     rows = np.sqrt(m) * np.concatenate([np.sqrt(theta / (m + theta)) * near.mean[None], near.S.T])
-    R = dtpqrt(0, min(n, 32), np.sqrt(theta) * np.eye(n, order="F"), rows, overwrite_a=True)[0]
+    R = dtpqrt(
+        0, min(1 + n // 4, 32), np.sqrt(theta) * np.eye(n, order="F"), rows, overwrite_a=True
+    )[0]
 
     def whiten(x: Array) -> Array:
         return dtrtrs(R, x.T, trans=1)[0].T
@@ -108,7 +111,7 @@ def dual_problems(near: Moments, others: Sequence[Moments], theta: float) -> lis
     return [against(far) for far in others]
 
 
-def _recover(whitening: Whitening, p: Array, z: Array, cones: Sequence[_Cone]) -> list[Plane]:
+def _recover(whitening: Whitening, p: Array, z: Array, cones: Sequence[_Cone]) -> PlaneTable:
     """Recover a plane by (29) from each row of nearest points ``p``, and take its gap to ``z``.
 
     ``b`` is the largest that meets the constraint of every cone.
@@ -124,21 +127,19 @@ def _recover(whitening: Whitening, p: Array, z: Array, cones: Sequence[_Cone]) -
     primal = fit / 2 + theta / 2 * (length + b**2)
     dual = 0.5 / (_squares(whiten(_from_shrunk_mean(z, near, theta))) + 1 / (m + theta))
     gap = np.abs(primal - dual) / np.maximum(primal, dual)
-    numbers = np.concatenate([b, np.sqrt(length), primal, dual, gap], axis=1)
-    offsets, norms, primals, duals, gaps = numbers.T.tolist()
-    return list(map(Plane, w, offsets, norms, z, primals, duals, gaps))
+    return PlaneTable(w, b, np.sqrt(length), z, primal, dual, gap)
 
 
 def solve_table(
     near: Moments, far: Moments, thetas: Sequence[float], kappas: Sequence[float]
-) -> list[Plane]:
+) -> Sequence[Plane]:
     """Solve plane 1 for each pair of ``product(thetas, kappas)``, in that order.
 
     The θ go together, through ``HH'``, unless one is tiny beside the data. Then each gets a QR
     decomposition of its own, and so does a single θ unless ``H`` is wide, as with a kernel.
     """
 
-    def planes(whitening: Whitening, found: Nearest) -> list[Plane]:
+    def planes(whitening: Whitening, found: Nearest) -> PlaneTable:
         kappa = np.array([*kappas] * (len(found.z) // len(kappas)))[:, None]
         z = far.mean + kappa * found.u @ far.S.T
         return _recover(whitening, found.z, z, [_Cone(far, kappa)])
@@ -146,10 +147,10 @@ def solve_table(
     shared = len(thetas) > 1 or len(near.mean) > max(near.count, 2 * SMALL)
     if shared and min(thetas) >= least_theta(near):
         return planes(*_solve_together(near, far, thetas, kappas))
-    table = []
+    table: list[Plane] = []
     for theta in thetas:
         (dual,) = dual_problems(near, [far], theta)
-        table += planes(dual.whitening, nearest_points(dual.g, dual.W, kappas, dual.floor))
+        table += planes(dual.whitening, nearest_points(dual.g, dual.W, kappas, dual.floor))[:]
     return table
 
 
@@ -208,7 +209,7 @@ def solve_hull(
         # With the lower bound as its length, w meets the margin exactly at the best b. With an
         # upper bound below the floor, w is 0.
         p = (found.lower if apart else found.upper) * found.direction
-        planes += _recover(tightest.whitening, p[None], z[None], cones)
+        planes.append(_recover(tightest.whitening, p[None], z[None], cones)[0])
     return planes
 
 

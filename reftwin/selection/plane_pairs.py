@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Integers, Labels, Mask
 from ..core.features import Features
+from ..fitting.plane_table import PlaneTable
 from ..kernels import evaluate
 from ..planes import Plane, Rule, is_constant
 from .classifier import FAR
@@ -53,6 +54,29 @@ class Marks(NamedTuple):
     one_sided: Mask
 
 
+class _Stack(NamedTuple):
+    """What labels need of some planes, with a row for each."""
+
+    w: Array
+    b: Array
+    norm: Array
+    width: Array
+
+
+def _stacked(found: Sequence[Plane | None], features: Features) -> _Stack:
+    """Stack a plane's solutions, in the model's terms."""
+    if isinstance(found, PlaneTable) and features.are_columns:
+        return _Stack(found.w, found.b.ravel(), found.norm.ravel(), np.zeros(len(found)))
+    planes = [plane and features.in_model_terms(plane) for plane in found]
+    zeros = np.zeros(features.data.X.shape[1] if features.kernel is None else len(features.basis))
+    return _Stack(
+        w=np.array([plane.w if plane else zeros for plane in planes]),
+        b=np.array([plane.b if plane else np.nan for plane in planes]),
+        norm=np.array([plane.norm if plane else 1.0 for plane in planes]),
+        width=np.array([plane.width if plane else 0.0 for plane in planes]),
+    )
+
+
 class PlanePairs:
     """Each plane's solutions, stacked with plane 1's first. An infeasible one has ``b`` NaN.
 
@@ -74,13 +98,9 @@ class PlanePairs:
         self.basis = features.basis
         self.twin = len(found) == 2
         self.first = len(found[0])
-        planes = [plane and features.in_model_terms(plane) for each in found for plane in each]
-        zeros = np.zeros(features.data.X.shape[1] if self.kernel is None else len(self.basis))
-        self.w = np.array([plane.w if plane else zeros for plane in planes])
-        self.b = np.array([plane.b if plane else np.nan for plane in planes])
-        self.norm = np.array([plane.norm if plane else 1.0 for plane in planes])
+        fields = zip(*(_stacked(planes, features) for planes in found), strict=True)
+        self.w, self.b, self.norm, self.width = map(np.concatenate, fields)
         self.divisors = np.where(self.norm > 0, self.norm, np.inf)[:, None]
-        self.width = np.array([plane.width if plane else 0.0 for plane in planes])
 
     def _surfaces(self, X: Array, step: int = _BLOCK) -> Iterator[Array]:
         """Yield every solution's surface, with a column for each of a block of rows."""

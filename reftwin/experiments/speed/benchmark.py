@@ -11,7 +11,7 @@ in a grid, the mean difference of the scores. An SVM solves another problem, and
 balanced ``accuracy`` on held-out rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
@@ -166,7 +166,7 @@ def grid(case: str) -> list[Row]:
             for C in POWERS:
                 SVC(C=C, kernel="precomputed").fit(K[train], y).predict(K[test])
 
-    def planes_alone() -> list[list[rt.Plane]]:
+    def planes_alone() -> list[Sequence[rt.Plane]]:
         pair, kappas = rt.class_moments(X, y).pair(), list(map(rt.kappa_of, ETAS))
         return [solve_table(pair[k], pair[1 - k], POWERS, kappas) for k in (0, 1)]
 
