@@ -150,7 +150,8 @@ def solve_table(
     table: list[Plane] = []
     for theta in thetas:
         (dual,) = dual_problems(near, [far], theta)
-        table += planes(dual.whitening, nearest_points(dual.g, dual.W, kappas, dual.floor))[:]
+        found = nearest_points(dual.g, dual.W, kappas, dual.floor)
+        table.extend(planes(dual.whitening, found))
     return table
 
 

@@ -35,8 +35,11 @@ class Sides(NamedTuple):
         """
         if np.broadcast(i, j).size < len(self.left) * len(self.right):
             return np.einsum("...i->...", (self.left[i] < self.right[j]).view(np.uint8))
-        labels = self.left.T.copy()[:, :, None] < self.right.T.copy()[:, None]
-        return labels.view(np.uint8).sum(axis=0, dtype=np.uint8).take(len(self.right) * i + j)
+        left = np.ascontiguousarray(self.left.T)
+        right = np.ascontiguousarray(self.right.T)
+        in_class_1 = left[:, :, None] < right[:, None]  # by row, plane 1 and plane 2
+        table = in_class_1.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        return table.take(len(self.right) * i + j)
 
     def use_both_labels(self, i: Integers, j: Integers) -> Mask:
         """Mark the pairs that give both labels to just two rows: the best row of each plane."""
